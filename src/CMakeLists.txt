@@ -1,0 +1,22 @@
+find_package(Boost 1.81 REQUIRED COMPONENTS json)
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(system REQUIRED IMPORTED_TARGET hwloc re2 sqlite3 yaml-0.1)
+
+# A new file or folder needs no line here. scripts/check-layers holds the folders to their order.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/main.cpp)
+
+add_library(allot_library STATIC ${sources})
+target_include_directories(allot_library PUBLIC .)
+target_link_libraries(allot_library PUBLIC fmt::fmt Boost::json CLI11::CLI11 PkgConfig::system ${CMAKE_DL_LIBS})
+target_compile_definitions(allot_library PUBLIC ALLOT_VERSION="${PROJECT_VERSION}")
+
+add_executable(allot main.cpp)
+target_link_libraries(allot PRIVATE allot_library)
+
+include(GNUInstallDirs)
+install(TARGETS allot)
+install(FILES ../LICENSE ../README.md TYPE DOC)
+install(DIRECTORY ../docs ../examples TYPE DOC)

@@ -1,0 +1,173 @@
+#include "agent/supervisor.h"
+
+#include <algorithm>
+
+namespace allot {
+namespace {
+
+/// How much output may be on its way, and how much may pile up while no server takes it, before the task has to wait.
+constexpr size_t window = mebibyte;
+constexpr size_t largest_backlog = 64 * mebibyte;
+constexpr size_t longest_journal = 2 * window;
+
+}  // namespace
+
+Supervisor::Supervisor(Clock& clock, Journal& journal, Executor executor, std::function<void()> leave)
+    : clock_(clock),
+      journal_(journal),
+      executor_(std::move(executor)),
+      leave_(std::move(leave)),
+      cutoff_(clock.alarm([this] { give_up("its node had no server for " + format_duration(setup_.cutoff)); })) {}
+
+void Supervisor::adopt(std::unique_ptr<Link> link) {
+  link_ = std::move(link);
+  link_->listen({[this](std::string_view frame) { receive(decode(frame)); }, [this] { lose_link(); }});
+  cutoff_->set(never);
+
+  Holding holding{reservation_};
+  for (const Report& report : outbox_) {
+    if (report.end_of) holding.attempts.push_back(*report.end_of);
+  }
+  if (execution_) holding.attempts.push_back(output_.attempt);
+  for (const Order& order : orders_) holding.attempts.push_back(order.attempt);
+  link_->send(encode(holding));
+  for (const Report& report : outbox_) link_->send(report.frame);
+  throttle();
+}
+
+void Supervisor::lose_link() {
+  link_ = nullptr;
+  if (idle()) return leave_();
+  cutoff_->set(clock_.now() + setup_.cutoff);
+  throttle();
+}
+
+void Supervisor::give_up(const std::string& reason) {
+  giving_up_ = true;
+  if (execution_) execution_->stop(Ending::lost, reason);
+  go_on();
+}
+
+void Supervisor::receive(Message message) {
+  dispatch(
+      std::move(message),
+      [&](Grant grant) {
+        reservation_ = grant.reservation;
+        setup_ = std::move(grant.setup);
+        accept(std::move(grant.orders));
+      },
+      [&](Lease lease) { accept(std::move(lease.orders)); },
+      [&](const Revoke&) { hand_back([](const Order&) { return true; }); },
+      [&](const Stop& order) { stop(order.attempt); }, [&](const Ack& ack) { acknowledge(ack); },
+      [&](const Release&) { release(); },
+      [&](const Input& input) {
+        if (execution_ && output_.attempt == input.attempt) execution_->feed(input);
+      },
+      [&](const Signal& signal) {
+        if (execution_) execution_->signal(signal.number);
+      },
+      [&](const Resize& resize) {
+        if (execution_) execution_->resize(resize.window);
+      },
+      [&](const Shut& shut) {
+        if (execution_) execution_->shut(shut.channel);
+      });
+}
+
+void Supervisor::accept(std::vector<Order> orders) {
+  std::ranges::move(orders, std::back_inserter(orders_));
+  go_on();
+}
+
+void Supervisor::stop(AttemptId attempt) {
+  hand_back([&](const Order& order) { return order.attempt == attempt; });
+  if (execution_ && output_.attempt == attempt) execution_->stop(Ending::stopped, "");
+}
+
+void Supervisor::hand_back(const std::function<bool(const Order&)>& which) {
+  for (const Order& order : orders_) {
+    if (which(order)) report_end(order.attempt, {Ending::unstarted});
+  }
+  std::erase_if(orders_, which);
+}
+
+void Supervisor::release() {
+  orders_.clear();
+  // Only a server that has lost its store releases what still runs.
+  if (execution_) return give_up("its server does not know it");
+  reservation_ = {};
+  acknowledge({.sequence = sequence_});
+  journal_.clear();
+}
+
+void Supervisor::go_on() {
+  while (!execution_ && !giving_up_ && !orders_.empty()) {
+    Order order = std::move(orders_.front());
+    orders_.pop_front();
+    start(std::move(order));
+  }
+  if (execution_ || !giving_up_) return;
+  journal_.rewrite(outstanding());
+  leave_();
+}
+
+void Supervisor::start(Order order) {
+  if (journal_.size() > longest_journal + outbox_bytes_) journal_.rewrite(outstanding());
+  const AttemptId attempt = order.attempt;
+  if (!journal_.append(encode(Holding{reservation_, {attempt}}))) {
+    return report_end(attempt, {Ending::exited, own_failure, "its node cannot write a journal; is the disk full?"});
+  }
+  output_ = {.reservation = reservation_, .attempt = attempt};
+  const auto on_output = [this](Channel channel, std::string bytes) {
+    output_.sequence = ++sequence_;
+    output_.channel = channel;
+    output_.bytes = std::move(bytes);
+    post({sequence_, std::nullopt, encode(output_)});
+    ++output_.piece;
+    output_.offset += std::ssize(output_.bytes);
+  };
+  const auto on_consumed = [this, attempt](std::int64_t offset, std::int64_t unread) {
+    if (link_) link_->send(encode(Consumed{reservation_, attempt, offset, unread}));
+  };
+  const auto on_end = [this, attempt](Outcome outcome) {
+    execution_ = nullptr;
+    report_end(attempt, std::move(outcome));
+    go_on();
+  };
+  execution_ = executor_(setup_, std::move(order), {on_output, on_consumed, on_end});
+  throttle();
+}
+
+void Supervisor::report_end(AttemptId attempt, Outcome outcome) {
+  std::string frame = encode(Ended{reservation_, ++sequence_, attempt, std::move(outcome)});
+  std::ignore = journal_.append(frame);  // Without it, the worst is that the attempt counts as lost.
+  post({sequence_, attempt, std::move(frame)});
+}
+
+void Supervisor::post(Report report) {
+  if (link_) link_->send(report.frame);
+  outbox_bytes_ += report.frame.size();
+  outbox_.push_back(std::move(report));
+  throttle();
+}
+
+void Supervisor::acknowledge(const Ack& ack) {
+  const auto covers = [&](const Report& report) {
+    return report.sequence <= ack.sequence && !(ack.output_only && report.end_of);
+  };
+  for (; !outbox_.empty() && covers(outbox_.front()); outbox_.pop_front())
+    outbox_bytes_ -= outbox_.front().frame.size();
+  throttle();
+}
+
+void Supervisor::throttle() {
+  if (execution_) execution_->take_output(outbox_bytes_ < (link_ ? window : largest_backlog));
+}
+
+Strings Supervisor::outstanding() const {
+  Strings frames;
+  for (const Report& report : outbox_) frames.push_back(report.frame);
+  return frames;
+}
+
+}  // namespace allot

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <deque>
+
+#include "agent/execution.h"
+#include "agent/journal.h"
+#include "os/clock.h"
+#include "os/link.h"
+
+namespace allot {
+
+/// Runs the attempts of one reservation after another's, and keeps their reports until the server has them.
+/// It outlives agent and server, and is all that a node knows about its work.
+class Supervisor {
+ public:
+  /// `leave` is called once there is nothing more to do.
+  Supervisor(Clock& clock, Journal& journal, Executor executor, std::function<void()> leave);
+
+  /// Takes the link of an agent in place of any earlier one, and tells it all that is outstanding.
+  void adopt(std::unique_ptr<Link> link);
+  /// Stops what runs as lost, and leaves the rest to its journal.
+  void give_up(const std::string& reason);
+  [[nodiscard]] bool idle() const { return reservation_ == ReservationId{}; }
+
+ private:
+  struct Report {
+    Sequence sequence = 0;
+    std::optional<AttemptId> end_of;
+    std::string frame;
+  };
+
+  void receive(Message message);
+  void lose_link();
+  void accept(std::vector<Order> orders);
+  void stop(AttemptId attempt);
+  void hand_back(const std::function<bool(const Order&)>& which);
+  void release();
+
+  void go_on();
+  void start(Order order);
+  void report_end(AttemptId attempt, Outcome outcome);
+  void post(Report report);
+  void acknowledge(const Ack& ack);
+  void throttle();
+  [[nodiscard]] Strings outstanding() const;
+
+  Clock& clock_;
+  Journal& journal_;
+  Executor executor_;
+  std::function<void()> leave_;
+  std::unique_ptr<Link> link_;
+  std::unique_ptr<Alarm> cutoff_;
+  bool giving_up_ = false;
+
+  ReservationId reservation_{};
+  Setup setup_;
+  std::deque<Order> orders_;
+  std::unique_ptr<Execution> execution_;
+  Output output_;  // The running attempt's next piece.
+
+  std::deque<Report> outbox_;
+  size_t outbox_bytes_ = 0;
+  Sequence sequence_ = 0;
+};
+
+}  // namespace allot

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <optional>
+
+#include "os/http.h"
+#include "protocol/views.h"
+#include "server/home.h"
+
+namespace allot {
+
+/// Asks a server. If the connection breaks it asks again, so a server may restart in the middle of a command.
+/// A refusal becomes an InputError or a Failure.
+class Client {
+ public:
+  /// Of $ALLOT_SERVER, or else of the home's server, which is started when it is needed.
+  Client();
+  /// Of whoever is at the other end, and no other.
+  explicit Client(Fd socket) : socket_(std::move(socket)) {}
+
+  /// Routes are given without their "/api/v1/".
+  HttpMessage fetch(const std::string& route) { return call({.method = "GET", .target = route}); }
+  Tree get(const std::string& route);
+  Tree post(const std::string& route, const Tree& body = Tree::map());
+
+  /// Waits so long for the job or task to end.
+  JobStatus status(const Reference& reference, Duration patience = {});
+
+  /// A new connection that carries frames.
+  Fd upgrade(const std::string& route);
+
+ private:
+  HttpMessage call(HttpMessage request);
+  std::optional<HttpMessage> exchange(const HttpMessage& request);
+  Fd connect();
+
+  std::optional<Home> home_;
+  std::optional<Path> named_socket_;
+  Fd socket_;
+  bool answered_ = false;
+};
+
+/// The socket that $ALLOT_SERVER names, if it is set.
+std::optional<Path> named_server();
+
+std::vector<Reference> parse_references(const Strings& ids);
+/// "jobs/7.3"
+std::string route_to(const Reference& reference);
+
+}  // namespace allot

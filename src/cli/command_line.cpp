@@ -1,0 +1,182 @@
+// The only file that includes CLI11, which is slow to compile.
+#include "cli/command_line.h"
+
+#include <CLI/CLI.hpp>
+
+#include "agent/main.h"
+#include "cli/command.h"
+#include "cli/output.h"
+#include "cli/starter.h"
+#include "os/fd.h"
+
+namespace allot {
+namespace {
+
+constexpr auto overview = R"(Runs jobs on the right accelerators, and says why when they wait.
+
+Usage: allot COMMAND [ARGUMENTS]
+
+  allot run -d '1 gpu, memory >= 90GB else 2 gpu, memory >= 80GB else none' -- python train.py
+
+Commands:
+)";
+
+constexpr auto afterword = R"(
+'allot COMMAND --help' has more. State is kept in $ALLOT_HOME, by default ~/.local/state/allot/HOST.
+Exit codes: 0 yes, 1 no, 2 bad input.
+)";
+
+std::vector<Command> all_commands() {
+  std::vector<Command> commands{run_command(),    submit_command(), plan_command(),  jobs_command(),   tasks_command(),
+                                status_command(), why_command(),    logs_command(),  wait_command(),   cancel_command(),
+                                retry_command(),  scale_command(),  nodes_command(), devices_command()};
+  std::ranges::move(server_commands(), std::back_inserter(commands));
+  return commands;
+}
+
+std::string list_commands(const std::vector<Command>& commands, std::string_view prefix) {
+  std::string text;
+  for (const Command& command : commands) {
+    if (command.name.starts_with(prefix)) text += fmt::format("  {:<16}{}\n", command.name, command.summary);
+  }
+  return text;
+}
+
+CLI::Option* declare(CLI::App& parser, const Flag& flag) {
+  const std::string names = (flag.letter == 0 ? "--" : fmt::format("-{},--", flag.letter)) + flag.name;
+  if (flag.value.empty()) return parser.add_flag(names, flag.help)->disable_flag_override();
+  // As in most programs the last value counts, so that one typed after an alias wins.
+  return parser.add_option(names)
+      ->description(flag.help)
+      ->type_name(flag.value)
+      ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+}
+
+[[noreturn]] void reject_flag(const Command& command, const std::string& given) {
+  Strings names;
+  for (const Flag& flag : command.flags) names.push_back("--" + flag.name);
+  const auto meant = nearest(given.substr(0, given.find('=')), names);
+  reject("'allot {}' has no flag {}; {}", command.name, quote(given),
+         meant                   ? fmt::format("did you mean '{}'?", *meant)
+         : command.takes_command ? "put '--' before the command to run"
+                                 : fmt::format("see 'allot {} --help'", command.name));
+}
+
+void check_operands(const Command& command, const Strings& operands) {
+  const Operands& wanted = command.operands;
+  if (operands.size() < wanted.least)
+    reject("'allot {0}' needs {1}; see 'allot {0} --help'", command.name, wanted.name);
+  if (operands.size() > wanted.most)
+    reject("'allot {0}' does not expect {1}; see 'allot {0} --help'", command.name, quote(operands[wanted.most]));
+}
+
+std::string help_for(const Command& command, const CLI::App& parser) {
+  const std::string usage = fmt::format("Usage: allot {} [FLAGS] {}{}", command.name, command.operands.name,
+                                        command.takes_command ? " [-- COMMAND...]" : "");
+  CLI::Formatter formatter;
+  formatter.column_width(30);
+  const std::string flags = formatter.make_group("Flags", false, parser.get_options());
+  return fmt::format("{}.\n\n{}\n{}{}{}\n", command.summary, trim(usage), flags, command.details.empty() ? "" : "\n",
+                     command.details);
+}
+
+int parse_and_run(Command command, Strings words) {
+  Arguments arguments;
+  // CLI11 would cut what follows "--" at commas and brackets.
+  if (const auto dashes = std::ranges::find(words, "--"); dashes != words.end()) {
+    (command.takes_command ? arguments.command.emplace() : arguments.operands).assign(dashes + 1, words.end());
+    words.erase(dashes, words.end());
+  }
+  if (command.takes_json) command.flags.push_back({"json", "", "Print JSON"});
+  CLI::App parser;
+  parser.allow_extras();
+  std::vector<const CLI::Option*> options;
+  for (const Flag& flag : command.flags) options.push_back(declare(parser, flag));
+  try {
+    std::ranges::reverse(words);
+    parser.parse(words);
+  } catch (const CLI::CallForHelp&) {
+    print("{}", help_for(command, parser));
+    return exit_yes;
+  } catch (const CLI::ParseError& error) {
+    reject("{}; see 'allot {} --help'", printable(error.what()), command.name);
+  }
+  for (size_t i = 0; i < options.size(); ++i) {
+    if (options[i]->count() > 0) arguments.flags[command.flags[i].name] = options[i]->results();
+  }
+  const Strings rest = parser.remaining();
+  for (const std::string& word : rest) {
+    if (word.size() > 1 && word.front() == '-' && !is_digit(word[1])) reject_flag(command, word);
+  }
+  arguments.operands.insert(arguments.operands.begin(), rest.begin(), rest.end());
+  check_operands(command, arguments.operands);
+  return command.run(arguments);
+}
+
+/// The processes that allot starts of itself. Their arguments are nobody else's business, and may change.
+bool run_helper(const Strings& words) {
+  if (words.size() == 4 && words[0] == "local-agent") {
+    run_agent(words[1], words[2], words[3] == "declared");
+  } else if (words.size() == 3 && words[0] == "supervisor") {
+    run_supervisor(words[1], words[2]);
+  } else if (words.size() == 2 && words[0] == "serve") {
+    serve_in_background(Home(words[1]));
+  } else {
+    return false;
+  }
+  return true;
+}
+
+/// For arguments that name no command.
+int give_overview(const std::vector<Command>& commands, const Strings& words) {
+  const std::string first = words.empty() ? "" : words.front();
+  const bool asks_for_help = words.empty() || words.back() == "--help" || words.back() == "-h";
+  const std::string family = list_commands(commands, first + ' ');
+  if (first == "--version") {
+    print("allot {}\n", ALLOT_VERSION);
+  } else if (asks_for_help && words.size() <= 1) {
+    print("{}{}{}", overview, list_commands(commands, ""), afterword);
+  } else if (asks_for_help && !family.empty()) {
+    print("Usage: allot {} COMMAND [FLAGS]\n\n{}", first, family);
+  } else if (!family.empty()) {
+    reject("expected one of:\n{}", family.substr(0, family.size() - 1));
+  } else {
+    Strings names;
+    for (const Command& command : commands) names.push_back(split(command.name, " ").front());
+    const auto meant = nearest(first, names);
+    reject("there is no command {}; {}", quote(first),
+           meant ? fmt::format("did you mean '{}'?", *meant) : "see 'allot --help'");
+  }
+  return words.empty() ? exit_bad_input : exit_yes;
+}
+
+}  // namespace
+
+int run_command_line(Strings arguments) {
+  std::optional<int> failure_code;
+  try {
+    fill_standard_fds();
+    if (run_helper(arguments)) return exit_yes;
+    if (!arguments.empty() && arguments.front() == "help") {
+      arguments.erase(arguments.begin());
+      arguments.emplace_back("--help");
+    }
+    const std::vector<Command> commands = all_commands();
+    for (const Command& command : commands) {
+      const Strings name = split(command.name, " ");
+      const auto [unmatched, rest] = std::ranges::mismatch(name, arguments);
+      if (unmatched != name.end()) continue;
+      failure_code = command.failure_code;
+      return parse_and_run(command, {rest, arguments.end()});
+    }
+    return give_overview(commands, arguments);
+  } catch (const InputError& error) {
+    tell("{}", error.what());
+    return failure_code.value_or(exit_bad_input);
+  } catch (const std::exception& error) {
+    tell("{}", error.what());
+    return failure_code.value_or(exit_no);
+  }
+}
+
+}  // namespace allot

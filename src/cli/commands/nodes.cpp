@@ -1,0 +1,49 @@
+#include "cli/client.h"
+#include "cli/command.h"
+#include "cli/output.h"
+
+namespace allot {
+namespace {
+
+/// "1/2 NVIDIA H100, 4/4 a.b.com/c"
+std::string count_devices(const std::vector<DeviceView>& devices) {
+  struct Count {
+    size_t free = 0;
+    size_t all = 0;
+  };
+  std::map<std::string, Count> counts;
+  for (const DeviceView& device : devices) {
+    Count& count = counts[(device.model.empty() ? device.vendor + '/' + device.type : device.model) +
+                          (device.declared ? " (declared)" : "")];
+    count.free += device.reserved.value == 0 ? 1 : 0;
+    ++count.all;
+  }
+  return join(counts, ", ", [](const auto& entry) {
+    return fmt::format("{}/{} {}", entry.second.free, entry.second.all, entry.first);
+  });
+}
+
+int list(const Arguments& arguments) {
+  const auto list = from_tree<NodeList>(Client().get("nodes"));
+  Table table({"NODE", "STATE", "TASKS", "FREE CPUS", "FREE MEMORY", "FREE DEVICES"});
+  for (const NodeView& node : list.nodes) {
+    table.add({node.name, node.state + (node.declared ? " (declared)" : ""), std::to_string(node.tasks),
+               format_thousandths(node.free_cpus.value) + '/' + format_thousandths(node.cpus.value),
+               format_rough_size(node.free_memory_mib * mebibyte) + '/' + format_rough_size(node.memory_mib * mebibyte),
+               count_devices(node.devices)});
+  }
+  arguments.json() ? print_json(to_tree(list)) : print_bytes(table.text());
+  warn(list.warnings);
+  return exit_yes;
+}
+
+}  // namespace
+
+Command nodes_command() {
+  return {.name = "nodes",
+          .summary = "List the nodes, and what is free on each",
+          .details = "What is marked as declared comes from a fleet file, and was not discovered.",
+          .run = list};
+}
+
+}  // namespace allot

@@ -1,0 +1,89 @@
+#include "server/plan.h"
+
+#include "cli/client.h"
+#include "cli/job_input.h"
+#include "cli/output.h"
+#include "schedule/scheduler.h"
+#include "spec/fleet_file.h"
+
+namespace allot {
+namespace {
+
+constexpr size_t tasks_shown = 16;
+
+PlanView plan_on_file(const std::string& file, const std::vector<Job>& jobs, const Strings& device_env) {
+  FleetReading fleet = read_fleet(read_input(file), Location::in(file), FleetUse::whole);
+  warn(fleet.losses);
+  Scheduler empty;
+  for (Node& node : fleet.nodes) empty.set_open(empty.put_node(std::move(node)), true);
+  return plan_jobs(empty.snapshot(), jobs, {device_env});
+}
+
+/// "NVIDIA H100 0,1", or "0.25 of Tesla T4 2".
+std::string describe(const std::vector<PlannedDevice>& devices) {
+  std::string text;
+  std::string last;
+  for (const PlannedDevice& device : devices) {
+    const std::string part = device.share.value < one_whole ? format_thousandths(device.share.value) + " of " : "";
+    const std::string kind = part + (device.model.empty() ? device.vendor + '/' + device.type : device.model);
+    text += std::exchange(last, kind) == kind
+                ? fmt::format(",{}", device.index)
+                : fmt::format("{}{} #{}", text.empty() ? "" : " and ", kind, device.index);
+  }
+  return text.empty() ? "no device" : text;
+}
+
+void show(const PlannedJob& job, size_t position) {
+  const auto where = [](const PlannedTask& task) {
+    return printable(fmt::format("option {} on {}, with {}", task.option, task.node, describe(task.devices)));
+  };
+  print("job {} ({}) ", position, printable(job.name));
+  if (!job.placed) {
+    print("is not placed");
+  } else if (job.tasks.size() == 1 && job.waiting == 0) {
+    print("gets {}", where(job.tasks.front()));
+  } else {
+    print("starts {}{}", counted(job.tasks.size(), "task"),
+          job.waiting > 0 ? fmt::format("; {} more would wait", job.waiting) : "");
+    for (size_t i = 0; i < std::min(job.tasks.size(), tasks_shown); ++i)
+      print("\n  task {} gets {}", job.tasks[i].index, where(job.tasks[i]));
+    if (job.tasks.size() > tasks_shown) print("\n  and so on; --json lists them all");
+  }
+  print("{}\n", describe_in_full(job.options));
+}
+
+int plan(const Arguments& arguments) {
+  JobInput input = read_jobs(arguments);
+  warn(input.losses);
+  const Strings device_env = read_device_env(arguments);
+  const PlanView view =
+      arguments.has("fleet")
+          ? plan_on_file(arguments.value("fleet"), input.jobs, device_env)
+          : from_tree<PlanView>(Client().post("plan", to_tree(PlanRequest{std::move(input.documents), device_env})));
+  if (arguments.json()) print_json(to_tree(view));
+  for (size_t i = 0; i < view.jobs.size() && !arguments.json(); ++i) show(view.jobs[i], i + 1);
+  return std::ranges::all_of(view.jobs, &PlannedJob::placed) ? exit_yes : exit_no;
+}
+
+}  // namespace
+
+Command plan_command() {
+  std::vector<Flag> flags{{"fleet", "FILE", "Plan on this fleet, idle, without a server"}, device_env_flag()};
+  std::ranges::move(job_flags(), std::back_inserter(flags));
+  flags.push_back({"lossy", "", "Changes nothing here: a plan always just warns"});
+  return {
+      .name = "plan",
+      .summary = "Show where jobs would run now, or why not",
+      .details =
+          R"(Jobs are placed in order, and nothing runs. They need no command. The exit code is 1 if any is not placed.
+
+Examples:
+  allot plan -d '2 gpu, memory >= 80GB, linked'
+  allot plan --fleet fleet.yaml train.yaml sweep.yaml)",
+      .operands = {"[FILE...]", 0, Operands::any},
+      .flags = std::move(flags),
+      .run = plan,
+      .takes_command = true};
+}
+
+}  // namespace allot

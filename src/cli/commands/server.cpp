@@ -1,0 +1,147 @@
+#include "cli/client.h"
+#include "cli/job_input.h"
+#include "cli/output.h"
+#include "cli/starter.h"
+#include "os/host.h"
+#include "os/socket.h"
+#include "server/roster.h"
+#include "syntax/encoding.h"
+
+namespace allot {
+namespace {
+
+std::vector<Flag> settings_flags() {
+  return {{"fleet", "FILE", "Add what cannot be discovered to this machine's node"},
+          {"rehearse", "FILE", "Pretend to have this fleet; tasks really run, here"},
+          device_env_flag(),
+          {"mask-by", "index|id", "How masks name devices (default: index)"},
+          {"cutoff", "TIME", "How long tasks go on without a server (default: 30m)"}};
+}
+
+std::optional<Settings> read_settings(const Arguments& arguments) {
+  if (std::ranges::none_of(settings_flags(), [&](const Flag& flag) { return arguments.has(flag.name); }))
+    return std::nullopt;
+  if (arguments.has("fleet") && arguments.has("rehearse"))
+    reject("--fleet adds to real nodes and --rehearse replaces them; give only one");
+  const std::string mask = arguments.has("mask-by") ? arguments.value("mask-by") : "index";
+  if (mask != "index" && mask != "id") reject("--mask-by: {} is not known; use 'index' or 'id'", quote(mask));
+  Settings settings{
+      .rehearsal = arguments.has("rehearse"), .device_env = read_device_env(arguments), .mask_by_id = mask == "id"};
+  if (arguments.has("cutoff"))
+    settings.cutoff = located(Location::in("--cutoff"), [&] { return parse_duration(arguments.value("cutoff")); });
+  if (settings.rehearsal || arguments.has("fleet")) {
+    settings.fleet_file = arguments.value(settings.rehearsal ? "rehearse" : "fleet");
+    settings.fleet = read_input(settings.fleet_file);
+    const Roster checked(settings, host_name());
+    settings.fleet = decode_text(settings.fleet, {});
+    settings.fleet_file = std::filesystem::absolute(settings.fleet_file);
+  }
+  return settings;
+}
+
+void show(const ServerStatus& status, bool as_json) {
+  warn(status.warnings);
+  if (as_json) return print_json(to_tree(status));
+  Table facts;
+  facts.add({"  url", status.url});
+  facts.add({"  version", status.version});
+  facts.add({"  nodes", std::to_string(status.nodes)});
+  if (!status.settings.fleet_file.empty())
+    facts.add({status.settings.rehearsal ? "  rehearsal of" : "  fleet file", status.settings.fleet_file});
+  facts.add({"  unfinished jobs",
+             std::to_string(status.unfinished_jobs) + (status.paused ? ", paused until work is asked for" : "")});
+  print("the server runs as process {}{}\n{}", status.pid, status.on_demand ? ", and leaves when idle" : "",
+        facts.text());
+}
+
+/// Returns once the server has gone.
+void dismiss(const Home& home, Client& server, const std::string& route) {
+  server.post(route);
+  wait_for_lock(home.server_lock());
+}
+
+/// The server of this machine's home, whatever ALLOT_SERVER says of others.
+int launch(const Arguments& arguments, bool replace) {
+  const StartRequest request{.settings = read_settings(arguments), .take_over = arguments.has("take-over")};
+  const Home home = Home::from_environment();
+  Fd turn = take_turn(home);
+  if (Fd socket = find_server(home)) {
+    Client running(std::move(socket));
+    const auto status = from_tree<ServerStatus>(running.get("server"));
+    if (!replace && !status.on_demand) {
+      if (arguments.has("foreground") || request.settings.value_or(status.settings) != status.settings) {
+        fail("a server is already running, as process {}; 'allot server restart' takes new flags and keeps its tasks",
+             status.pid);
+      }
+      show(status, arguments.json());
+      return exit_yes;
+    }
+    dismiss(home, running, "server/step-aside");
+  }
+  const auto ready = [&](const ServerStatus& status) {
+    turn = {};
+    show(status, arguments.json());
+  };
+  arguments.has("foreground") ? run_server(home, request, ready) : ready(start_in_background(home, request));
+  return exit_yes;
+}
+
+int stop(const Arguments& arguments) {
+  if (named_server()) {
+    Client().post("server/stop");
+  } else if (const Home home = Home::from_environment(); exists(home.root())) {
+    const Fd turn = take_turn(home);
+    Fd socket = find_server(home);
+    // A server that crashed has left its socket, and perhaps tasks, which only a server can stop.
+    if (!socket && exists(home.socket())) {
+      start_in_background(home, {.only_to_stop = true});
+      socket = find_server(home);
+    }
+    if (socket) {
+      Client running(std::move(socket));
+      dismiss(home, running, "server/stop");
+    }
+  }
+  arguments.json() ? print_json(Tree::map()) : tell("the server is stopped");
+  return exit_yes;
+}
+
+int status(const Arguments& arguments) {
+  Fd socket = connect_to(named_server().value_or(Home::from_environment().socket()));
+  if (!socket) fail("no server is running");
+  show(from_tree<ServerStatus>(Client(std::move(socket)).get("server")), arguments.json());
+  return exit_yes;
+}
+
+}  // namespace
+
+std::vector<Command> server_commands() {
+  std::vector<Flag> flags = settings_flags();
+  flags.push_back({"foreground", "", "Stay; Ctrl-C or SIGTERM is 'server stop'"});
+  flags.push_back({"take-over", "", "Count as lost the tasks that another host left in this home"});
+  return {
+      {.name = "server start",
+       .summary = "Start a server that stays until it is stopped",
+       .details =
+           "Other commands start one when they need it, which leaves when idle; this one takes its place.\n"
+           "It returns once the server's nodes have joined.\n\nExample:\n  allot server start --rehearse fleet.yaml",
+       .flags = flags,
+       .run = [](const Arguments& arguments) { return launch(arguments, false); }},
+      {.name = "server stop",
+       .summary = "Stop the server and its tasks, which are queued again",
+       .details = "The queue is kept. It goes on at the next 'server start', 'run', 'submit', 'retry', 'scale', 'wait' "
+                  "or 'logs -f'.",
+       .run = stop},
+      {.name = "server restart",
+       .summary = "Replace the server, while its tasks run on",
+       .details = "Without flags it keeps its settings; any flags replace them all.",
+       .flags = flags,
+       .run = [](const Arguments& arguments) { return launch(arguments, true); }},
+      {.name = "server status",
+       .summary = "Show the server, without starting one",
+       .details = "The exit code is 1 if none is running.",
+       .run = status},
+  };
+}
+
+}  // namespace allot

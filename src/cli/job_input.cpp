@@ -1,0 +1,187 @@
+#include "cli/job_input.h"
+
+#include <algorithm>
+
+#include "cli/output.h"
+#include "os/files.h"
+#include "os/host.h"
+#include "spec/job_file.h"
+#include "spec/task_list.h"
+#include "syntax/yaml.h"
+
+namespace allot {
+namespace {
+
+std::vector<Flag> identity_flags() {
+  return {
+      {"name", "NAME", "What to call the job (default: its program)"},
+      {"array", "RANGES", "One task per index, as in 0-99,200"},
+      {"each", "FILE", "One task per line of a CSV or JSON Lines file"},
+      {"ranks", "N", "Tasks that start together or not at all"},
+      {"ranks-per-node", "N", "How many of them go on each node"},
+      {"isolate-ranks", "", "Let each rank see only its own devices"},
+      {"after", "JOB", "Start once this job has succeeded", 0, true},
+      {"restart", "always", "Make it a service, whose tasks start again when they end"},
+      {"ports", "NAMES", "Reserve a free port for each, as ALLOT_PORT_NAME", 0, true},
+      {"workdir", "DIR", "Where it runs (default: here)"},
+      {"output", "none", "Keep no logs"},
+      {"default-device", "NAME", "What 'any' means in a request"},
+      {"inherit", "NAMES", "Variables to pass on wherever it runs", 0, true},
+      {"image", "IMAGE", "A container image (not honoured by this version)"},
+      {"tenant", "NAME", "Whose devices to use (not honoured by this version)"},
+      {"borrow", "WHEN", "Use others' idle devices (not honoured by this version)"},
+  };
+}
+
+/// A variable that is given without a value keeps the one that it has here.
+Tree read_env_flags(const Strings& values, const Location& where) {
+  Tree env = Tree::map(where);
+  for (const std::string& text : values) {
+    const size_t equals = text.find('=');
+    const char* here = equals == std::string::npos ? std::getenv(text.c_str()) : nullptr;
+    if (equals == std::string::npos && here == nullptr)
+      reject_at(where, "{} is not set here; write NAME=VALUE", quote(text));
+    env.set(text.substr(0, equals), Tree::of(here != nullptr ? here : text.substr(equals + 1), where));
+  }
+  return env;
+}
+
+/// "TEST", or "WEIGHT:TEST".
+Tree read_preference(const std::string& text, const Location& where) {
+  const size_t colon = text.find_first_not_of("+-0123456789 ");
+  if (colon == 0 || colon == std::string::npos || text[colon] != ':') return Tree::of(text, where);
+  Tree preference = Tree::map(where);
+  preference.add("weight", Tree::of(text.substr(0, colon), where));
+  preference.add("test", Tree::of(text.substr(colon + 1), where));
+  return preference;
+}
+
+Tree read_flag(const Flag& flag, const Strings& values) {
+  const Location where = Location::in("--" + flag.name);
+  if (flag.name == "env") return read_env_flags(values, where);
+  if (!flag.repeats) return Tree::of(flag.value.empty() ? "true" : values.back(), where);
+  Tree list = Tree::list(where);
+  for (const std::string& value : values)
+    list.push(flag.name == "prefer" ? read_preference(value, where) : Tree::of(value, where));
+  return list;
+}
+
+/// Replaces the name of a file in `each` with its lines. It is looked for beside the job's own file first.
+void inline_each(Tree& job, const Path& beside) {
+  const Tree* each = job.find("each");
+  if (each == nullptr || !each->is_scalar()) return;
+  std::error_code ignored;
+  const std::string name = exists(beside / each->text(), ignored) ? (beside / each->text()).string() : each->text();
+  job.set("each", parse_each_file(read_input(name), Location::in(name)));
+}
+
+std::vector<Tree> read_job_file(const std::string& name, const Arguments& arguments) {
+  if (std::error_code ignored; name != "-" && !arguments.command && !exists(Path(name), ignored)) {
+    reject("there is no job file {}; to run a command, put '--' before it", quote(name));
+  }
+  std::vector<Tree> documents;
+  for (const Tree& document : parse_documents(read_input(name), Location::in(name))) {
+    for (const Tree& job : document.items()) documents.push_back(job);
+  }
+  if (documents.empty()) reject_at(Location::in(name), "the file holds no job");
+  return documents;
+}
+
+std::string origin_of(const Tree& job) {
+  const Tree* after = job.find("after");
+  const Location& where = (after != nullptr ? *after : job).where();
+  if (!where.source) return "";
+  return where.line == 0 ? *where.source : fmt::format("{}:{}", *where.source, where.line);
+}
+
+}  // namespace
+
+std::vector<Flag> resource_flags() {
+  return {
+      {"devices", "REQUEST", "What each task needs, as in '2 gpu, memory >= 40GB else none'", 'd'},
+      {"cpus", "N", "CPUs for each task; whole ones are pinned (default: one, unpinned)", 'c'},
+      {"memory", "SIZE", "Memory for each task, as in 16GiB", 'm'},
+      {"require", "TEST", "Must hold for every option, as in 'node.arch == amd64'", 0, true},
+      {"prefer", "[WEIGHT:]TEST", "Chooses within an option; weights run from -100 to 100", 0, true},
+      {"env", "NAME=VALUE", "Set a variable", 'e', true},
+      {"patience", "TIME", "Hold out this long for an option before the next counts"},
+      {"queue-timeout", "TIME", "Fail unless started by then; 0s is now or never"},
+      {"time", "TIME", "Limit on each task's run time, as in 1h30m", 't'},
+      {"grace", "TIME", "From SIGTERM to SIGKILL (default: 10s)"},
+      {"retries", "N", "Further attempts for a task that fails"},
+      {"priority", "N", "Higher goes first (default: 0)"},
+      {"max-running", "N", "How many tasks may run at once"},
+  };
+}
+
+std::vector<Flag> job_flags() {
+  std::vector<Flag> flags = resource_flags();
+  std::ranges::move(identity_flags(), std::back_inserter(flags));
+  return flags;
+}
+
+Flag device_env_flag() {
+  return {"device-env", "NAMES", "Further variables that get a task's device indices", 0, true};
+}
+
+Strings read_device_env(const Arguments& arguments) {
+  Strings names = arguments.words("device-env");
+  const auto bad = std::ranges::find_if_not(names, is_variable_name);
+  if (bad != names.end()) reject("--device-env: {} cannot be the name of a variable", quote(*bad));
+  return names;
+}
+
+Tree keys_from(const Arguments& arguments) {
+  Tree keys = Tree::map();
+  for (const Flag& flag : job_flags()) {
+    std::string key = flag.name;
+    std::ranges::replace(key, '-', '_');
+    if (arguments.has(flag.name)) keys.add(key, read_flag(flag, arguments.values(flag.name)));
+  }
+  if (arguments.command) {
+    if (arguments.command->empty()) reject("there is no command after '--'");
+    keys.add("command", to_tree(*arguments.command));
+  }
+  inline_each(keys, {});
+  return keys;
+}
+
+JobInput read_jobs(const Arguments& arguments) {
+  const Tree keys = keys_from(arguments);
+  JobInput input;
+  const auto add = [&](const Tree& document, const Path& directory) {
+    Tree job = with_flags(document, keys);
+    inline_each(job, directory);
+    JobReading reading = read_job(job);
+    warn(reading.warnings);
+    std::ranges::move(reading.losses, std::back_inserter(input.losses));
+    input.jobs.push_back(std::move(reading.job));
+    std::string origin = origin_of(job);
+    input.documents.push_back({std::move(job), std::move(origin)});
+  };
+  for (const std::string& name : arguments.operands) {
+    for (const Tree& document : read_job_file(name, arguments)) add(document, Path(name).parent_path());
+  }
+  if (arguments.operands.empty() && keys.entries().empty())
+    reject("there is no job; name a job file, or give flags and a command after '--'");
+  if (arguments.operands.empty()) add(Tree::map(), {});
+  return input;
+}
+
+Submission read_submission(const Arguments& arguments) {
+  JobInput input = read_jobs(arguments);
+  const bool lossy = arguments.has("lossy");
+  if (!lossy && !input.losses.empty()) reject("{}\n--lossy runs the job without that", join(input.losses, "\n"));
+  warn(input.losses);
+  for (size_t i = 0; i < input.jobs.size(); ++i) {
+    const Tree& document = input.documents[i].job;
+    require_commands(input.jobs[i], document.where());
+    const std::string& workdir = input.jobs[i].workdir;
+    if (std::error_code ignored; !workdir.empty() && !is_directory(Path(workdir), ignored)) {
+      reject_at(document.find("workdir")->where(), "the workdir {} is not a directory", quote(workdir));
+    }
+  }
+  return {random_token(), std::move(input.documents), own_context(), lossy};
+}
+
+}  // namespace allot

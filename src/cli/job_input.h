@@ -1,0 +1,31 @@
+#pragma once
+
+#include "cli/command.h"
+#include "protocol/submission.h"
+
+// Jobs as the command line takes them: files, flags for their keys, and a command after "--".
+namespace allot {
+
+/// A flag for each job key that can be one.
+std::vector<Flag> job_flags();
+/// Those that may change when a job is retried.
+std::vector<Flag> resource_flags();
+
+Flag device_env_flag();
+Strings read_device_env(const Arguments& arguments);
+
+/// The keys that the flags set, as a partial job.
+Tree keys_from(const Arguments& arguments);
+
+struct JobInput {
+  std::vector<JobDocument> documents;
+  std::vector<Job> jobs;
+  Strings losses;
+};
+
+/// Reads and checks every job, and gives any warnings.
+JobInput read_jobs(const Arguments& arguments);
+/// The same for jobs that are to run, here and as this user. Losses are refused, unless there is `--lossy`.
+Submission read_submission(const Arguments& arguments);
+
+}  // namespace allot

@@ -1,0 +1,34 @@
+#include "cli/job_output.h"
+
+#include "cli/output.h"
+
+namespace allot {
+
+std::string tabulate(const std::vector<TaskView>& tasks) {
+  const auto figure = [](const auto& number) { return number ? std::to_string(*number) : ""; };
+  Table table({"TASK", "STATE", "NODE", "OPTION", "DEVICES", "ATTEMPT", "TIME", "EXIT", "CAUSE"});
+  for (const TaskView& task : tasks) {
+    const std::string time =
+        task.started_at
+            ? format_duration(std::max(task.ended_at.value_or(time_of_day()) - *task.started_at, Duration{}))
+            : "";
+    table.add({task.id, name_of(task.state), task.node.value_or(""), figure(task.option),
+               shortened(join(task.devices, ","), 44), task.attempt > 0 ? std::to_string(task.attempt) : "", time,
+               figure(task.exit_code), task.cause});
+  }
+  return table.text();
+}
+
+std::string headline(const std::string& id, const std::string& name, State state, const std::string& reason) {
+  const std::string_view verb = state == State::cancelled ? "was " : has_ended(state) ? "" : "is ";
+  const bool adds_something = !reason.empty() && reason != name_of(state);
+  return printable(fmt::format("{} {} ({}) {}{}{}", id.find('.') == std::string::npos ? "job" : "task", id, name, verb,
+                               name_of(state), adds_something ? ": " + reason : ""));
+}
+
+void print_statuses(const std::vector<JobStatus>& statuses, bool as_json) {
+  if (as_json) return print_json(under("jobs", to_tree(statuses)));
+  for (const JobStatus& status : statuses) print("{}\n", headline(status.id, status.name, status.state, status.reason));
+}
+
+}  // namespace allot

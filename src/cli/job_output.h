@@ -1,0 +1,15 @@
+#pragma once
+
+#include "protocol/views.h"
+
+namespace allot {
+
+std::string tabulate(const std::vector<TaskView>& tasks);
+
+/// "job 7 (train) is queued: ...", or as much of it as there is.
+std::string headline(const std::string& id, const std::string& name, State state, const std::string& reason);
+
+/// For the commands that change or await jobs: a headline each, or JSON.
+void print_statuses(const std::vector<JobStatus>& statuses, bool as_json);
+
+}  // namespace allot

@@ -1,0 +1,104 @@
+#include "cli/starter.h"
+
+#include <fcntl.h>
+#include <sys/socket.h>
+
+#include <thread>
+
+#include "cli/output.h"
+#include "os/host.h"
+#include "os/log.h"
+#include "os/process.h"
+#include "os/socket.h"
+#include "syntax/json.h"
+
+namespace allot {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Duration default_idle_time = 1min;
+constexpr Duration patience = 1min;
+constexpr Duration look_again = 5ms;
+
+struct StartReport {
+  std::optional<ServerStatus> status;
+  std::string error;
+};
+BOOST_DESCRIBE_STRUCT(StartReport, (), (status, error))
+
+std::string read_to_end(const Fd& fd) {
+  std::string all;
+  for (std::string part; !(part = read_some(fd.get())).empty();) all += part;
+  return all;
+}
+
+Duration idle_time() {
+  const auto chosen = variable("ALLOT_IDLE_TIME");
+  return chosen ? located(Location::in("ALLOT_IDLE_TIME"), [&] { return parse_duration(*chosen); }) : default_idle_time;
+}
+
+}  // namespace
+
+Fd take_turn(const Home& home) {
+  make_private_directory(home.root());
+  return wait_for_lock(home.start_lock());
+}
+
+Fd find_server(const Home& home) {
+  // A server that holds the lock and does not answer is on its way in or out.
+  for (Duration waited{}; waited < patience; waited += look_again) {
+    if (Fd socket = connect_to(home.socket())) return socket;
+    if (try_lock(home.server_lock())) return {};
+    if (const std::string host = read_file(home.server_lock()).value_or(""); !host.empty() && host != host_name()) {
+      fail("{} is in use by a server on the host {}; unset ALLOT_HOME, or give each host its own", home.root().string(),
+           host);
+    }
+    std::this_thread::sleep_for(look_again);
+  }
+  fail("a server is using {}, but does not answer; see {}", home.root().string(), home.log().string());
+}
+
+ServerStatus start_in_background(const Home& home, const StartRequest& request) {
+  const Fd nothing = open_file("/dev/null", O_RDONLY);
+  const Fd log = home.open_log();
+  Pipe ends = make_socket_pair();
+  const pid_t starter = spawn_self({"serve", home.root()}, {nothing.get(), log.get(), log.get(), ends.reader.get()});
+  ends.reader = {};
+  if (send_all(ends.writer.get(), write_json(to_tree(request)))) shutdown(ends.writer.get(), SHUT_WR);
+  const std::string answer = read_to_end(ends.writer);
+  await_child(starter);
+  auto report =
+      answer.empty() ? StartReport{.error = "see " + home.log().string()} : from_tree<StartReport>(parse_json(answer));
+  if (!report.status) fail("the server cannot start: {}", report.error);
+  return std::move(*report.status);
+}
+
+void serve_in_background(const Home& home) {
+  become_helper();
+  detach();
+  Fd starter(handed_fd);
+  const auto report = [&](const StartReport& news) {
+    if (starter) std::ignore = send_all(std::exchange(starter, {}).get(), write_json(to_tree(news)));
+  };
+  try {
+    run_server(home, from_tree<StartRequest>(parse_json(read_to_end(starter))),
+               [&](const ServerStatus& status) { report({status}); });
+  } catch (const std::exception& error) {
+    log("the server cannot go on: {}", error.what());
+    report({.error = error.what()});
+  }
+}
+
+Fd reach_on_demand(const Home& home) {
+  if (Fd socket = connect_to(home.socket())) return socket;
+  const Fd turn = take_turn(home);
+  if (Fd socket = find_server(home)) return socket;
+  const ServerStatus status = start_in_background(home, {.on_demand = true, .idle = idle_time()});
+  if (status.settings.rehearsal && !status.paused)
+    tell("the server is back, as a rehearsal of {}", status.settings.fleet_file);
+  warn(status.warnings);
+  return connect_to(home.socket());
+}
+
+}  // namespace allot

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "model/claim.h"
+#include "model/job.h"
+
+namespace allot {
+
+struct LaunchSettings {
+  Strings device_env;  ///< Further variables that get the list of device indices.
+  bool mask_by_id = false;
+};
+
+/// Where one rank sits.
+struct Berth {
+  const Node* node = nullptr;
+  const Claim* claim = nullptr;
+  size_t group = 0;
+};
+
+/// Turns a placement into commands and variables. Pure, so that `plan` shows just what would run.
+class Launch {
+ public:
+  /// `berths` are those of all ranks in order, or the one of a task that is not a rank.
+  Launch(LaunchSettings settings, JobId id, const Job& job, size_t option, std::vector<Berth> berths);
+
+  /// How many ports the task in this berth must be found: the job's own, and for rank 0 the gang's.
+  static size_t ports_wanted(const Job& job, size_t berth);
+
+  struct Task {
+    size_t berth = 0;
+    TaskIndex index = 0;
+    int attempt = 1;
+    std::span<const int> ports;         ///< Its own.
+    std::span<const int> leader_ports;  ///< Those of berth 0.
+  };
+
+  /// Each step's arguments, and the variables that go on top of the inherited ones.
+  [[nodiscard]] std::vector<Invocation> steps(const Task& task) const;
+  /// The CPUs that it is pinned to, as the kernel counts them.
+  [[nodiscard]] std::vector<size_t> cpus(size_t berth) const;
+
+ private:
+  [[nodiscard]] Variables identity(const Task& task) const;
+  void add_rank_variables(const Task& task, Variables& env) const;
+  [[nodiscard]] std::vector<const Device*> visible_devices(size_t berth) const;
+  [[nodiscard]] Variables masks(const Node& node, const std::vector<const Device*>& visible) const;
+
+  LaunchSettings settings_;
+  JobId id_;
+  const Job* job_;
+  size_t option_;
+  std::vector<Berth> berths_;
+  std::map<const Node*, std::vector<size_t>> berths_on_;
+  std::vector<const Node*> nodes_;  // In the order of their first ranks.
+};
+
+/// What a task inherits of its submitter's environment.
+Variables inheritable(Variables environment);
+
+}  // namespace allot

@@ -1,0 +1,57 @@
+#include "match/eligibility.h"
+
+#include <algorithm>
+
+#include "match/attributes.h"
+
+namespace allot {
+namespace {
+
+bool passes_all(const Subject& subject, const std::vector<Test>& tests) {
+  return std::ranges::all_of(tests, [&](const Test& test) { return passes(subject, test); });
+}
+
+int score(const Subject& subject, std::span<const Preference> prefer) {
+  int total = 0;
+  for (const auto& [test, weight] : prefer) {
+    if (test.on_node() == (subject.device == nullptr) && passes(subject, test)) total += weight;
+  }
+  return total;
+}
+
+}  // namespace
+
+bool answers_to(const Device& device, const Need& need) {
+  return (need.vendor.empty() || need.vendor == device.vendor) && (need.type.empty() || need.type == device.type);
+}
+
+bool too_small(const Device& device, const Need& need) {
+  return device.memory < need.amount.memory && (!need.split || device.memory == 0);
+}
+
+DeviceSet eligible_devices(const Node& node, const Need& need) {
+  DeviceSet eligible;
+  for (Slot slot = 0; slot < node.devices.size(); ++slot) {
+    const Device& device = node.devices[slot];
+    eligible.set(slot, answers_to(device, need) && !too_small(device, need) && passes_all({node, &device}, need.tests));
+  }
+  return eligible;
+}
+
+bool looks_at_names(const Group& group, std::span<const Preference> prefer) {
+  const auto in_need = [](const Need& need) { return std::ranges::any_of(need.tests, tells_twins_apart); };
+  return std::ranges::any_of(group.require, tells_twins_apart) || std::ranges::any_of(group.needs, in_need) ||
+         std::ranges::any_of(prefer, tells_twins_apart, &Preference::test);
+}
+
+std::optional<Eligibility> evaluate(const Node& node, const Group& group, std::span<const Preference> prefer) {
+  if (!passes_all({node}, group.require)) return std::nullopt;
+  Eligibility result{.node_score = score({node}, prefer)};
+  for (const Need& need : group.needs) {
+    if (result.devices.emplace_back(eligible_devices(node, need)).empty()) return std::nullopt;
+  }
+  for (const Device& device : node.devices) result.device_scores.push_back(score({node, &device}, prefer));
+  return result;
+}
+
+}  // namespace allot

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <vector>
+
+#include "model/node.h"
+
+namespace allot {
+
+struct DeviceClaim {
+  Slot slot = 0;
+  Charge charge = 0;
+
+  auto operator<=>(const DeviceClaim&) const = default;
+};
+
+/// What one task holds of its node.
+struct Claim {
+  Milli cpus = 0;
+  Bytes memory = 0;
+  std::vector<DeviceClaim> devices;  ///< Ascending.
+  std::vector<size_t> cores;         ///< Positions in `Node::cores`; empty unless the task is pinned.
+};
+
+}  // namespace allot

@@ -1,0 +1,61 @@
+#include "model/job.h"
+
+#include <algorithm>
+
+#include "model/error.h"
+
+namespace allot {
+
+Reference parse_reference(std::string_view text) {
+  const auto number = [&](std::string_view part) {
+    constexpr size_t most_digits = 18;
+    if (part.empty() || part.size() > most_digits || !std::ranges::all_of(part, is_digit)) {
+      reject("{} is not an id such as 7, or 7.0 for a task; 'allot jobs' lists them", quote(text));
+    }
+    return std::stoll(std::string(part));
+  };
+  const size_t dot = text.find('.');
+  Reference reference{JobId{number(text.substr(0, dot))}};
+  if (dot != std::string_view::npos) reference.task = number(text.substr(dot + 1));
+  return reference;
+}
+
+std::string to_string(const Reference& reference) {
+  return to_string(reference.job) + (reference.task ? fmt::format(".{}", *reference.task) : "");
+}
+
+size_t Option::ranks() const {
+  size_t total = 0;
+  for (const Group& group : groups) total += group.ranks;
+  return total;
+}
+
+size_t Job::task_count() const {
+  if (gang) return options.front().ranks();
+  size_t total = 0;
+  for (const Range& range : indices) total += range.end - range.first;
+  return total;
+}
+
+std::string describe(const Group& group) {
+  Strings parts{group.needs.empty() ? "no device" : describe(group.needs)};
+  if (group.cpus) parts.push_back(format_thousandths(*group.cpus) + (*group.cpus == one_whole ? " cpu" : " cpus"));
+  if (group.memory > 0) parts.push_back(format_size(group.memory) + " of memory");
+  for (const Test& test : group.require) parts.push_back(describe(test));
+
+  std::string text = group.name.empty() ? "" : group.name + ": ";
+  if (group.ranks > 1) {
+    const std::string density = group.ranks_per_node ? fmt::format(" ({} per node)", *group.ranks_per_node) : "";
+    text += fmt::format("{} ranks{}, each ", group.ranks, density);
+  }
+  return text + join(parts, "; ");
+}
+
+std::string describe(const Option& option) {
+  std::string text = join(option.groups, " + ", [](const Group& group) { return describe(group); });
+  if (option.spread == Spread::same_node) text += " (on the same node)";
+  if (option.spread == Spread::distinct_nodes) text += " (on distinct nodes)";
+  return text;
+}
+
+}  // namespace allot

@@ -1,0 +1,104 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/request.h"
+#include "model/time.h"
+
+namespace allot {
+
+enum class JobId : std::int64_t {};
+using TaskIndex = std::int64_t;
+using Variables = std::map<std::string, std::string, std::less<>>;
+
+inline std::string to_string(JobId id) { return std::to_string(static_cast<std::int64_t>(id)); }
+
+/// From `first` up to, but not including, `end`.
+struct Range {
+  TaskIndex first = 0;
+  TaskIndex end = 0;
+
+  static Range only(TaskIndex index) { return {index, index + 1}; }
+  bool operator==(const Range&) const = default;
+};
+
+constexpr Range every_task{0, std::numeric_limits<TaskIndex>::max()};
+
+/// A job, or one of its tasks: "7" or "7.3".
+struct Reference {
+  JobId job{};
+  std::optional<TaskIndex> task;
+
+  [[nodiscard]] Range tasks() const { return task ? Range::only(*task) : every_task; }
+};
+
+/// Rejects anything else with an InputError.
+Reference parse_reference(std::string_view text);
+std::string to_string(const Reference& reference);
+
+/// A command with its variables: a step of a task, or what a line of `each` adds to every step.
+struct Invocation {
+  Strings arguments;
+  Variables env;
+};
+
+/// Ranks that need the same and run the same. A plain job has one group of one rank.
+struct Group {
+  std::string name;
+  Needs needs;
+  std::optional<Milli> cpus;
+  Bytes memory = 0;
+  std::vector<Test> require;  ///< On the node; required tests on devices are in the needs.
+  size_t ranks = 1;
+  std::optional<size_t> ranks_per_node;
+  std::vector<Invocation> steps;
+
+  [[nodiscard]] Milli counted_cpus() const { return cpus.value_or(one_whole); }
+  [[nodiscard]] bool pinned() const { return cpus && *cpus % one_whole == 0; }
+};
+
+enum class Spread : std::uint8_t { any, same_node, distinct_nodes };
+
+/// One complete answer to "what do I need?".
+struct Option {
+  std::vector<Group> groups;
+  Spread spread = Spread::any;
+  std::vector<Preference> prefer;
+  Duration patience{};
+  std::optional<Duration> time;
+
+  [[nodiscard]] size_t ranks() const;
+};
+
+struct Job {
+  std::string name;
+  std::vector<Option> options;
+  bool gang = false;                   ///< Its tasks are ranks, which start together.
+  std::vector<Range> indices{{0, 1}};  ///< Its tasks, unless it is a gang. Ascending and apart.
+  std::vector<Invocation> each;        ///< By task index, if given.
+  std::optional<size_t> max_running;
+  Strings after;
+  std::optional<Duration> queue_timeout;
+  Duration grace = std::chrono::seconds(10);
+  int retries = 0;
+  bool service = false;
+  int priority = 0;
+  Strings ports;
+  std::string workdir;
+  bool keep_logs = true;
+  bool isolate_ranks = false;
+
+  /// How many tasks it has; for a gang, on its first option.
+  [[nodiscard]] size_t task_count() const;
+};
+
+/// What is wanted, for people: "4 ranks, each 1 gpu; 8 cpus".
+std::string describe(const Group& group);
+std::string describe(const Option& option);
+
+}  // namespace allot

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "model/time.h"
+
+namespace allot {
+
+enum class AttemptId : std::int64_t {};
+enum class ReservationId : std::int64_t {};
+
+/// Of a job or a task, as users see it.
+enum class State : std::uint8_t { queued, running, succeeded, failed, cancelled };
+
+constexpr bool has_ended(State state) { return state != State::queued && state != State::running; }
+
+struct TaskCounts {
+  std::int64_t queued = 0;
+  std::int64_t running = 0;
+  std::int64_t succeeded = 0;
+  std::int64_t failed = 0;
+  std::int64_t cancelled = 0;
+
+  TaskCounts& operator+=(const TaskCounts& more) {
+    return *this = {queued + more.queued, running + more.running, succeeded + more.succeeded, failed + more.failed,
+                    cancelled + more.cancelled};
+  }
+
+  [[nodiscard]] std::int64_t ended() const { return succeeded + failed + cancelled; }
+  [[nodiscard]] std::int64_t total() const { return queued + running + ended(); }
+};
+
+/// How an attempt ended, as its node saw it.
+enum class Ending : std::uint8_t {
+  exited,   ///< By itself, or by a signal that allot did not send.
+  stopped,  ///< At the server's word.
+  timed_out,
+  lost,       ///< Its node restarted or was cut off, or its supervisor died.
+  unstarted,  ///< Handed back, and certain never to start.
+};
+
+struct Outcome {
+  Ending ending = Ending::exited;
+  int exit_code = 0;   ///< 128 + N after signal N, as in a shell.
+  std::string detail;  ///< What the code alone does not say.
+  Time started_at{};
+  Time ended_at{};
+
+  [[nodiscard]] bool succeeded() const { return ending == Ending::exited && exit_code == 0; }
+  [[nodiscard]] Duration runtime() const { return ended_at - started_at; }
+};
+
+/// The exit code for a failure of allot's own.
+constexpr int own_failure = 125;
+/// After signal N a shell reports this plus N.
+constexpr int signal_codes = 128;
+
+/// Why the server wants an attempt to end.
+enum class StopReason : std::uint8_t { none, cancelled, rank_ended, scaled_down, shutdown };
+
+}  // namespace allot

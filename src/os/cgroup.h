@@ -1,0 +1,19 @@
+#pragma once
+
+#include <optional>
+
+#include "model/quantity.h"
+#include "os/files.h"
+
+namespace allot {
+
+struct CgroupLimits {
+  std::optional<Milli> cpus;
+  std::optional<Bytes> memory;
+};
+
+/// The tightest limits on this process's cgroups and their ancestors, version 1 or 2. `root` is where /proc and
+/// /sys are.
+CgroupLimits own_cgroup_limits(const Path& root = "/");
+
+}  // namespace allot

@@ -1,0 +1,73 @@
+#include "os/fd.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <cstring>
+
+#include "model/error.h"
+
+namespace allot {
+namespace {
+
+/// Whether to try again. An inherited descriptor may have been left non-blocking, so this waits for it.
+bool is_passing(int fd, short event) {
+  pollfd waited{.fd = fd, .events = event};
+  return errno == EINTR || (errno == EAGAIN && (poll(&waited, 1, -1) >= 0 || errno == EINTR));
+}
+
+}  // namespace
+
+Fd& Fd::operator=(Fd&& other) noexcept {
+  const Fd old(std::exchange(number_, other.release()));
+  return *this;
+}
+
+Fd::~Fd() {
+  if (number_ >= 0) close(number_);
+}
+
+Pipe make_pipe() {
+  std::array<int, 2> ends{};
+  checked(pipe2(ends.data(), O_CLOEXEC), "make a pipe");
+  return {Fd(ends[0]), Fd(ends[1])};
+}
+
+Fd duplicate(int fd) { return Fd(checked(fcntl(fd, F_DUPFD_CLOEXEC, 0), "duplicate a descriptor")); }
+
+void fail_to(std::string_view action) { fail("cannot {}: {}", action, std::strerror(errno)); }
+
+int checked(int result, std::string_view action) {
+  if (result < 0) fail_to(action);
+  return result;
+}
+
+bool write_all(int fd, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = write(fd, bytes.data(), bytes.size());
+    if (count < 0 && !is_passing(fd, POLLOUT)) return false;
+    if (count > 0) bytes.remove_prefix(count);
+  }
+  return true;
+}
+
+std::string read_some(int fd) {
+  std::array<char, 65536> buffer;
+  while (true) {
+    errno = 0;
+    const ssize_t count = read(fd, buffer.data(), buffer.size());
+    if (count >= 0) return {buffer.data(), static_cast<size_t>(count)};
+    if (!is_passing(fd, POLLIN)) return {};
+  }
+}
+
+void fill_standard_fds() {
+  for (int fd = 0; fd <= STDERR_FILENO; ++fd) {
+    if (fcntl(fd, F_GETFD) < 0) checked(open("/dev/null", O_RDWR), "open /dev/null");
+  }
+}
+
+}  // namespace allot

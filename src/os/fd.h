@@ -1,0 +1,48 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace allot {
+
+/// Owns a file descriptor.
+class Fd {
+ public:
+  Fd() = default;
+  explicit Fd(int number) : number_(number) {}
+  Fd(Fd&& other) noexcept : number_(other.release()) {}
+  Fd& operator=(Fd&& other) noexcept;
+  ~Fd();
+
+  [[nodiscard]] int get() const { return number_; }
+  explicit operator bool() const { return number_ >= 0; }
+  int release() { return std::exchange(number_, -1); }
+
+ private:
+  int number_ = -1;
+};
+
+/// Two connected descriptors.
+struct Pipe {
+  Fd reader;
+  Fd writer;
+};
+
+Pipe make_pipe();
+Fd duplicate(int fd);
+
+/// Throws a Failure: "cannot {action}: {what errno says}".
+[[noreturn]] void fail_to(std::string_view action);
+/// The result of a system call, unless it is negative.
+int checked(int result, std::string_view action);
+
+/// Blocks until all is written. On an error it returns false, with errno set.
+[[nodiscard]] bool write_all(int fd, std::string_view bytes);
+/// Blocks until something can be read. Empty at the end, and on an error, which leaves errno set.
+std::string read_some(int fd);
+
+/// Opens /dev/null on whichever of 0, 1 and 2 are closed, so that no other file can take their place.
+void fill_standard_fds();
+
+}  // namespace allot

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+
+#include "os/fd.h"
+
+namespace allot {
+
+using Path = std::filesystem::path;
+
+/// Opens with O_CLOEXEC; a new file is private to its owner. Throws a Failure.
+Fd open_file(const Path& path, int flags);
+
+/// A file that the user named, or standard input for "-". Rejects one that cannot be read with an InputError.
+std::string read_input(const std::string& name);
+/// Nothing if it cannot be opened.
+std::optional<std::string> read_file(const Path& path);
+/// Readers see the old content or the new, never a part.
+void replace_file(const Path& path, std::string_view bytes);
+void remove_file(const Path& path);
+
+/// With its parents, if they are missing.
+void make_private_directory(const Path& path);
+
+/// An exclusive lock, which lasts as long as the descriptor.
+Fd wait_for_lock(const Path& path);
+/// Empty if another holds it.
+Fd try_lock(const Path& path);
+
+}  // namespace allot

@@ -1,0 +1,76 @@
+#include "os/host.h"
+
+#include <sys/random.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include <array>
+#include <cstdlib>
+
+#include "model/error.h"
+#include "os/files.h"
+
+namespace allot {
+namespace {
+
+utsname system_names() {
+  utsname names{};
+  checked(uname(&names), "read the host's name");
+  return names;
+}
+
+rlimit open_file_limit() {
+  rlimit limit{};
+  checked(getrlimit(RLIMIT_NOFILE, &limit), "read the limit on open files");
+  return limit;
+}
+
+}  // namespace
+
+std::string host_name() { return system_names().nodename; }
+
+std::string boot_id() { return std::string(trim(read_file("/proc/sys/kernel/random/boot_id").value_or(""))); }
+
+std::string architecture() {
+  std::string machine = system_names().machine;
+  if (machine == "x86_64") return "amd64";
+  return machine == "aarch64" ? "arm64" : machine;
+}
+
+std::optional<std::string> variable(const char* name) {
+  const char* value = std::getenv(name);
+  if (value == nullptr || *value == '\0') return std::nullopt;
+  return value;
+}
+
+Context own_context() {
+  std::error_code error;
+  const Context::Mask mask = umask(0);
+  umask(mask);
+  Context context{.directory = std::filesystem::current_path(error),
+                  .umask = mask,
+                  .open_files = static_cast<std::int64_t>(open_file_limit().rlim_cur)};
+  if (error) fail("cannot find the current directory: {}", error.message());
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view text = *entry;
+    const size_t equals = text.find('=');
+    if (equals != std::string_view::npos) context.environment.emplace(text.substr(0, equals), text.substr(equals + 1));
+  }
+  return context;
+}
+
+void raise_open_file_limit() {
+  rlimit limit = open_file_limit();
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+std::string random_token() {
+  std::array<std::uint64_t, 2> bits{};
+  checked(static_cast<int>(getrandom(bits.data(), sizeof bits, 0)), "get random numbers");
+  return fmt::format("{:016x}{:016x}", bits[0], bits[1]);
+}
+
+}  // namespace allot

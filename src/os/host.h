@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "model/context.h"
+
+// Facts about this machine and this process.
+namespace allot {
+
+std::string host_name();
+/// Changes when the machine restarts.
+std::string boot_id();
+/// As Go, Docker and Kubernetes spell it: "amd64", "arm64".
+std::string architecture();
+
+/// Nothing if it is unset or empty.
+std::optional<std::string> variable(const char* name);
+/// The environment, directory and limits that a child of this process would get.
+Context own_context();
+void raise_open_file_limit();
+
+/// 128 random bits, as text.
+std::string random_token();
+
+}  // namespace allot

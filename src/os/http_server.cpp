@@ -1,0 +1,79 @@
+#include "os/http_server.h"
+
+#include "model/error.h"
+
+namespace allot {
+
+class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
+ public:
+  HttpConnection(HttpServer& server, std::unique_ptr<Stream> stream) : server_(server), stream_(std::move(stream)) {
+    const auto receive = [this](std::string_view bytes) {
+      reader_->feed(bytes);
+      handle_requests();
+    };
+    stream_->listen({receive, [this] { leave(); }});
+  }
+
+  void respond(HttpMessage response) {
+    if (!stream_) return;
+    response.last = last_;
+    stream_->send(write_http(response));
+    answering_ = false;
+    if (last_) leave();
+  }
+
+  std::unique_ptr<Link> upgrade(const std::string& protocol) {
+    stream_->send(write_http(
+        {.status = HttpStatus::switching_protocols, .headers = {{"connection", "upgrade"}, {"upgrade", protocol}}}));
+    auto link = link_over(std::move(stream_));
+    leave();
+    return link;
+  }
+
+ private:
+  void handle_requests() {
+    const auto self = shared_from_this();
+    while (stream_ && !answering_) {
+      const std::optional<HttpMessage> request = next_request();
+      if (!request) return;
+      answering_ = true;
+      last_ = request->last;
+      server_.handler_(*request, Responder(self));
+    }
+  }
+
+  std::optional<HttpMessage> next_request() {
+    try {
+      return reader_->next();
+    } catch (const InputError& error) {
+      last_ = true;
+      respond({.status = HttpStatus::bad_request, .headers = {{"content-type", "text/plain"}}, .body = error.what()});
+      return std::nullopt;
+    }
+  }
+
+  void leave() {
+    stream_ = nullptr;
+    server_.connections_.erase(shared_from_this());
+  }
+
+  HttpServer& server_;
+  std::unique_ptr<Stream> stream_;
+  std::unique_ptr<HttpReader> reader_ = HttpReader::of_requests();
+  bool answering_ = false;
+  bool last_ = false;
+};
+
+void Responder::operator()(HttpMessage response) const {
+  if (const auto connection = connection_.lock()) connection->respond(std::move(response));
+}
+
+std::unique_ptr<Link> Responder::upgrade(const std::string& protocol) const {
+  return connection_.lock()->upgrade(protocol);
+}
+
+void HttpServer::serve(std::unique_ptr<Stream> stream) {
+  connections_.insert(std::make_shared<HttpConnection>(*this, std::move(stream)));
+}
+
+}  // namespace allot

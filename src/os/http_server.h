@@ -1,0 +1,42 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <set>
+
+#include "os/http.h"
+#include "os/link.h"
+
+namespace allot {
+
+class HttpConnection;
+
+/// The way back to one request's sender, now or later. It does nothing if the sender has gone.
+class Responder {
+ public:
+  explicit Responder(std::weak_ptr<HttpConnection> connection) : connection_(std::move(connection)) {}
+
+  void operator()(HttpMessage response) const;
+  /// Agrees to speak `protocol` from here on. Only for use before the handler returns.
+  [[nodiscard]] std::unique_ptr<Link> upgrade(const std::string& protocol) const;
+
+ private:
+  std::weak_ptr<HttpConnection> connection_;
+};
+
+/// Reads requests from streams, one at a time from each.
+class HttpServer {
+ public:
+  using Handler = std::function<void(const HttpMessage&, const Responder&)>;
+
+  explicit HttpServer(Handler handler) : handler_(std::move(handler)) {}
+  void serve(std::unique_ptr<Stream> stream);
+
+ private:
+  friend class HttpConnection;
+
+  Handler handler_;
+  std::set<std::shared_ptr<HttpConnection>> connections_;
+};
+
+}  // namespace allot

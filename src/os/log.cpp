@@ -1,0 +1,17 @@
+#include "os/log.h"
+
+#include <fmt/chrono.h>
+#include <unistd.h>
+
+#include "model/text.h"
+#include "os/fd.h"
+
+namespace allot {
+
+void log_line(std::string_view text) {
+  const std::string line =
+      fmt::format("{:%F %T} [{}] {}\n", fmt::localtime(std::time(nullptr)), getpid(), printable(text));
+  std::ignore = write_all(STDERR_FILENO, line);
+}
+
+}  // namespace allot

@@ -1,0 +1,200 @@
+#include "os/process.h"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <sys/ioctl.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <csignal>
+#include <cstring>
+#include <thread>
+
+#include "model/node.h"
+#include "os/fd.h"
+#include "os/host.h"
+
+namespace allot {
+namespace {
+
+constexpr int not_executable = 126;
+constexpr int not_found = 127;
+
+std::vector<char*> pointers_to(Strings& texts) {
+  std::vector<char*> pointers;
+  for (std::string& text : texts) pointers.push_back(text.data());
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+Strings candidates_for(const std::string& program, const Variables& environment) {
+  if (program.find('/') != std::string::npos) return {program};
+  const auto set = environment.find("PATH");
+  const std::string path = (set == environment.end() ? "/usr/local/bin:/usr/bin:/bin" : set->second) + ':';
+  Strings candidates;
+  for (size_t from = 0, end = 0; (end = path.find(':', from)) != std::string::npos; from = end + 1) {
+    candidates.push_back((end == from ? "." : path.substr(from, end - from)) + '/' + program);
+  }
+  return candidates;
+}
+
+/// The child's part. It borrows the parent's memory until it runs its program, so all is allocated beforehand.
+class Child {
+ public:
+  explicit Child(const Spawn& how)
+      : how_(how),
+        name_(how.program.empty() ? how.arguments.front() : how.program),
+        candidates_(candidates_for(name_, how.context->environment)),
+        arguments_(how.arguments),
+        moved_fds_(how.fds.size()) {
+    for (const auto& [name, value] : how.context->environment) variables_.push_back(fmt::format("{}={}", name, value));
+    for (const size_t cpu : how.cpus) CPU_SET_S(cpu, sizeof cpus_, cpus_.data());
+    arguments_.insert(arguments_.begin(), "sh");  // Room for running a script that has no #! line.
+    argv_ = pointers_to(arguments_);
+    envp_ = pointers_to(variables_);
+  }
+
+  [[noreturn]] void run() {
+    setsid();
+    if (how_.terminal) ioctl(*how_.terminal, TIOCSCTTY, 0);
+    if (how_.dies_with_parent) prctl(PR_SET_PDEATHSIG, SIGKILL);
+    // Pinning fails if the cpuset has shrunk since discovery; the task is better off running unpinned than not at all.
+    if (!how_.cpus.empty()) sched_setaffinity(0, sizeof cpus_, cpus_.data());
+    arrange_fds();
+    apply_limits();
+    entered_ = chdir(how_.context->directory.c_str()) == 0;
+    error_ = entered_ ? execute() : errno;
+    _exit(not_found);
+  }
+
+  void throw_if_failed(pid_t pid) const {
+    if (error_ == 0) return;
+    await_child(pid);
+    const char* cause = std::strerror(error_);
+    if (!entered_)
+      throw SpawnError(fmt::format("cannot enter the directory {}: {}", how_.context->directory, cause), own_failure);
+    if (error_ != ENOENT) throw SpawnError(fmt::format("{}: {}", name_, cause), not_executable);
+    throw SpawnError(fmt::format("{}: {}", name_, candidates_.front() == name_ ? cause : "command not found"),
+                     not_found);
+  }
+
+ private:
+  void arrange_fds() {
+    const int count = static_cast<int>(how_.fds.size());
+    for (int fd = 0; fd < count; ++fd)
+      moved_fds_[fd] = how_.fds[fd] < count ? fcntl(how_.fds[fd], F_DUPFD, count) : how_.fds[fd];
+    for (int fd = 0; fd < count; ++fd) dup2(moved_fds_[fd], fd);
+    if (syscall(SYS_close_range, count, ~0U, 0) == 0) return;
+    constexpr int highest_tried = 4096;  // Before Linux 5.9.
+    for (int fd = count; fd < highest_tried; ++fd) close(fd);
+  }
+
+  void apply_limits() const {
+    umask(how_.context->umask);
+    rlimit limit{};
+    if (!how_.context->open_files || getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+    limit.rlim_cur = std::min<rlim_t>(*how_.context->open_files, limit.rlim_max);
+    setrlimit(RLIMIT_NOFILE, &limit);
+  }
+
+  /// Returns only if no candidate can run, with the error that says most.
+  int execute() {
+    int error = ENOENT;
+    for (std::string& candidate : candidates_) {
+      execve(candidate.c_str(), &argv_[1], envp_.data());
+      if (errno == ENOEXEC) {
+        argv_[1] = candidate.data();
+        execve("/bin/sh", argv_.data(), envp_.data());
+        return ENOEXEC;
+      }
+      const int cause = errno;
+      if (access(candidate.c_str(), F_OK) == 0) error = cause;
+    }
+    return error;
+  }
+
+  const Spawn& how_;
+  std::string name_;
+  Strings candidates_;
+  Strings arguments_;
+  Strings variables_;
+  std::vector<char*> argv_;
+  std::vector<char*> envp_;
+  std::vector<int> moved_fds_;
+  std::array<cpu_set_t, CoreSet::capacity / CPU_SETSIZE> cpus_{};
+  volatile bool entered_ = false;
+  volatile int error_ = 0;
+};
+
+pid_t start(Child& child) {
+  // posix_spawn can neither pin nor set limits, and fork would copy the page tables for every task.
+  const pid_t pid = vfork();  // NOLINT(*-vfork,bugprone-unsafe-functions)
+  if (pid == 0) child.run();  // NOLINT(*.Vfork)
+  return pid;
+}
+
+}  // namespace
+
+pid_t spawn(const Spawn& how) {
+  Child child(how);
+  const pid_t pid = checked(start(child), "start a process");
+  child.throw_if_failed(pid);
+  return pid;
+}
+
+pid_t spawn_self(const Strings& arguments, std::vector<int> fds) {
+  Context context = own_context();
+  context.directory = "/";
+  Spawn how{.arguments = {"allot"}, .program = "/proc/self/exe", .context = &context, .fds = std::move(fds)};
+  how.arguments.insert(how.arguments.end(), arguments.begin(), arguments.end());
+  return spawn(how);
+}
+
+void become_helper() {
+  prctl(PR_SET_NAME, "allot");
+  for (int number = 1; number < NSIG; ++number) static_cast<void>(std::signal(number, SIG_DFL));
+  sigset_t none;
+  sigemptyset(&none);
+  sigprocmask(SIG_SETMASK, &none, nullptr);
+  // Unlike ignoring it, a handler is not passed on to children.
+  static_cast<void>(std::signal(SIGPIPE, [](int) {}));
+}
+
+void detach() {
+  if (checked(fork(), "start a process") != 0) _exit(0);
+}
+
+bool reap(const std::function<void(const Exit&)>& report) {
+  int status = 0;
+  pid_t pid = 0;
+  while ((pid = waitpid(-1, &status, WNOHANG)) > 0) {
+    if (!report) continue;
+    report(WIFSIGNALED(status) ? Exit{pid, signal_codes + WTERMSIG(status), WTERMSIG(status)}
+                               : Exit{pid, WEXITSTATUS(status)});
+  }
+  return pid == 0;
+}
+
+void await_child(pid_t pid) { waitpid(pid, nullptr, 0); }
+
+void await_children(Duration patience) {
+  constexpr Duration step{2};
+  for (; reap() && patience > Duration::zero(); patience -= step) std::this_thread::sleep_for(step);
+}
+
+std::string signal_name(int number) {
+  static const std::map<int, std::string> names{
+      {SIGHUP, "HUP"},   {SIGINT, "INT"},   {SIGQUIT, "QUIT"}, {SIGILL, "ILL"},   {SIGABRT, "ABRT"}, {SIGBUS, "BUS"},
+      {SIGFPE, "FPE"},   {SIGKILL, "KILL"}, {SIGUSR1, "USR1"}, {SIGSEGV, "SEGV"}, {SIGUSR2, "USR2"}, {SIGPIPE, "PIPE"},
+      {SIGALRM, "ALRM"}, {SIGTERM, "TERM"}, {SIGXCPU, "XCPU"}, {SIGXFSZ, "XFSZ"}};
+  const auto found = names.find(number);
+  return found == names.end() ? fmt::format("signal {}", number) : "SIG" + found->second;
+}
+
+}  // namespace allot

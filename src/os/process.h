@@ -1,0 +1,62 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "model/context.h"
+#include "model/error.h"
+#include "model/task.h"
+
+namespace allot {
+
+/// How to start a process. It always gets a session of its own.
+struct Spawn {
+  Strings arguments;
+  std::string program;  ///< If not the first argument. Without a slash it is looked for on the context's PATH.
+  const Context* context = nullptr;
+  std::vector<int> fds;         ///< Its descriptors 0, 1, 2 and on. It gets no others.
+  std::optional<int> terminal;  ///< Its controlling terminal.
+  std::vector<size_t> cpus;     ///< Empty for no pinning.
+  bool dies_with_parent = false;
+};
+
+class SpawnError : public Failure {
+ public:
+  SpawnError(const std::string& message, int exit_code) : Failure(message), exit_code_(exit_code) {}
+  /// What a shell would report: 127 if not found, 126 if not executable.
+  [[nodiscard]] int exit_code() const { return exit_code_; }
+
+ private:
+  int exit_code_;
+};
+
+pid_t spawn(const Spawn& how);
+/// Starts this very program in "/", even if its file has since been replaced.
+pid_t spawn_self(const Strings& arguments, std::vector<int> fds);
+/// For a process that `spawn_self` started: names it in `ps`, and undoes what it inherited about signals.
+void become_helper();
+/// Carries on in a child of init, and ends the calling process.
+void detach();
+
+/// The descriptor after standard error, on which a helper is handed its link.
+constexpr int handed_fd = 3;
+
+struct Exit {
+  pid_t pid = 0;
+  int code = 0;
+  int signal = 0;
+};
+
+/// Reports each child that has ended, and returns whether any are left.
+bool reap(const std::function<void(const Exit&)>& report = {});
+void await_child(pid_t pid);
+/// Returns when no child is left, or the time is up.
+void await_children(Duration patience);
+
+/// "SIGTERM"
+std::string signal_name(int number);
+
+}  // namespace allot

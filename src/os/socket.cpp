@@ -1,0 +1,88 @@
+#include "os/socket.h"
+
+#include <fcntl.h>
+#include <netinet/in.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+
+#include <array>
+#include <cerrno>
+#include <random>
+
+#include "model/error.h"
+
+namespace allot {
+namespace {
+
+Fd make_socket(int family) { return Fd(checked(socket(family, SOCK_STREAM | SOCK_CLOEXEC, 0), "make a socket")); }
+
+template <class Call, class Address>
+bool with_address(Call call, const Fd& socket, const Address& address) {
+  return call(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0;
+}
+
+sockaddr_un unix_address(const std::string& name) {
+  sockaddr_un address{.sun_family = AF_UNIX};
+  name.copy(static_cast<char*>(address.sun_path), sizeof address.sun_path - 1);
+  return address;
+}
+
+/// An address holds only 107 bytes, so a longer path goes by way of its open directory.
+template <class Call>
+bool with_path(Call call, const Fd& socket, const Path& path) {
+  if (path.native().size() < sizeof sockaddr_un::sun_path) return with_address(call, socket, unix_address(path));
+  const Fd directory(open(path.parent_path().c_str(), O_PATH | O_CLOEXEC));
+  const std::string shortcut = fmt::format("/proc/self/fd/{}/{}", directory.get(), path.filename().string());
+  return directory && with_address(call, socket, unix_address(shortcut));
+}
+
+}  // namespace
+
+Fd listen_at(const Path& path) {
+  Fd socket = make_socket(AF_UNIX);
+  remove_file(path);
+  if (!with_path(bind, socket, path) || chmod(path.c_str(), S_IRUSR | S_IWUSR) != 0 ||
+      listen(socket.get(), SOMAXCONN) != 0) {
+    fail_to("listen on " + path.string());
+  }
+  return socket;
+}
+
+Fd connect_to(const Path& path) {
+  Fd socket = make_socket(AF_UNIX);
+  if (with_path(connect, socket, path)) return socket;
+  if (errno != ENOENT && errno != ECONNREFUSED) fail_to("connect to " + path.string());
+  return {};
+}
+
+Pipe make_socket_pair() {
+  std::array<int, 2> ends{};
+  checked(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "make a socket pair");
+  return {Fd(ends[0]), Fd(ends[1])};
+}
+
+bool send_all(int socket, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = send(socket, bytes.data(), bytes.size(), MSG_NOSIGNAL);
+    if (count < 0 && errno != EINTR) return false;
+    if (count > 0) bytes.remove_prefix(count);
+  }
+  return true;
+}
+
+std::optional<PortClaim> claim_port() {
+  // Below Kubernetes' node ports and Linux's ephemeral ones, which anybody's next connection might take.
+  constexpr int lowest = 20'000;
+  constexpr int count = 10'000;
+  const auto start = static_cast<int>(std::random_device{}() % count);
+  for (int step = 0; step < count; ++step) {
+    PortClaim port{lowest + (start + step) % count, make_socket(AF_UNIX)};
+    const sockaddr_in everywhere{.sin_family = AF_INET, .sin_port = htons(port.number)};
+    const sockaddr_un claim = unix_address('\0' + fmt::format("allot-port-{}", port.number));
+    if (with_address(bind, port.claim, claim) && with_address(bind, make_socket(AF_INET), everywhere)) return port;
+  }
+  return std::nullopt;
+}
+
+}  // namespace allot

@@ -1,0 +1,78 @@
+#include "protocol/messages.h"
+
+#include <array>
+
+#include "syntax/json.h"
+
+namespace allot {
+
+BOOST_DESCRIBE_STRUCT(Unknown, (), ())
+BOOST_DESCRIBE_STRUCT(Order, (), (attempt, steps, takes_input))
+BOOST_DESCRIBE_STRUCT(Setup, (), (context, cpus, time, grace, cutoff, keep_output, console))
+BOOST_DESCRIBE_STRUCT(Grant, (), (reservation, setup, orders))
+BOOST_DESCRIBE_STRUCT(Lease, (), (reservation, orders))
+BOOST_DESCRIBE_STRUCT(Revoke, (), (reservation))
+BOOST_DESCRIBE_STRUCT(Stop, (), (reservation, attempt))
+BOOST_DESCRIBE_STRUCT(Release, (), (reservation))
+BOOST_DESCRIBE_STRUCT(WantPorts, (), (reservation, count))
+BOOST_DESCRIBE_STRUCT(Ack, (), (reservation, sequence, output_only))
+BOOST_DESCRIBE_STRUCT(Holding, (), (reservation, attempts))
+BOOST_DESCRIBE_STRUCT(Hello, (), (node, boot_id, held, warnings))
+BOOST_DESCRIBE_STRUCT(Ports, (), (reservation, numbers))
+BOOST_DESCRIBE_STRUCT(Output, (), (reservation, sequence, attempt, piece, offset, channel))
+BOOST_DESCRIBE_STRUCT(Ended, (), (reservation, sequence, attempt, outcome))
+BOOST_DESCRIBE_STRUCT(Attach, (), (submission, console))
+BOOST_DESCRIBE_STRUCT(Input, (), (reservation, attempt, offset, last))
+BOOST_DESCRIBE_STRUCT(Signal, (), (reservation, number))
+BOOST_DESCRIBE_STRUCT(Resize, (), (reservation, window))
+BOOST_DESCRIBE_STRUCT(Shut, (), (reservation, channel))
+BOOST_DESCRIBE_STRUCT(Waiting, (), (job, reason))
+BOOST_DESCRIBE_STRUCT(Running, (), (reservation, attempt, takes_input, raw))
+BOOST_DESCRIBE_STRUCT(Consumed, (), (reservation, attempt, offset, unread))
+BOOST_DESCRIBE_STRUCT(Finished, (), (exit_code, message))
+
+namespace {
+
+/// In the order of Message.
+constexpr auto names = std::to_array<std::string_view>(
+    {"unknown", "grant", "lease",   "revoke",  "stop",     "release", "want_ports", "ack",
+     "holding", "hello", "ports",   "output",  "ended",    "attach",  "input",      "signal",
+     "resize",  "shut",  "waiting", "running", "consumed", "finished"});
+static_assert(names.size() == std::variant_size_v<Message>);
+
+template <class T>
+concept HasBytes = requires(T message) { message.bytes; };
+
+}  // namespace
+
+std::string encode(const Message& message) {
+  const auto write = [&]<class T>(const T& each) {
+    std::string frame = fmt::format("{} {}\n", names.at(message.index()), write_json(to_tree(each)));
+    if constexpr (HasBytes<T>) frame += each.bytes;
+    return frame;
+  };
+  return std::visit(write, message);
+}
+
+Message decode(std::string_view frame) {
+  const size_t space = frame.find(' ');
+  const size_t newline = frame.find('\n');
+  if (space >= newline || newline == std::string_view::npos) reject("a message is damaged: {}", quote(frame));
+  const auto index = static_cast<size_t>(std::ranges::find(names, frame.substr(0, space)) - names.begin());
+  return boost::mp11::mp_with_index<names.size()>(index % names.size(), [&](auto which) -> Message {
+    using T = std::variant_alternative_t<which, Message>;
+    T message = from_tree<T>(parse_json(frame.substr(space, newline - space)));
+    if constexpr (HasBytes<T>) message.bytes = frame.substr(newline + 1);
+    return message;
+  });
+}
+
+ReservationId reservation_of(const Message& message) {
+  const auto read = [](const auto& each) {
+    if constexpr (requires { each.reservation; }) return each.reservation;
+    return ReservationId{};
+  };
+  return std::visit(read, message);
+}
+
+}  // namespace allot

@@ -1,0 +1,202 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "protocol/submission.h"
+
+// What travels over links: client <-> server <-> agent <-> supervisor. Those in the middle mostly pass messages on.
+// A supervisor may be older than its agent, so add messages and members, and never rename or remove one.
+namespace allot {
+
+/// What a client asks to upgrade its connection to.
+constexpr auto link_protocol = "allot/1";
+
+/// Numbers a reservation's reports, which its supervisor keeps until they are acknowledged.
+using Sequence = std::int64_t;
+
+// From the server to a node.
+
+struct Order {
+  AttemptId attempt{};
+  std::vector<Invocation> steps;
+  bool takes_input = false;
+};
+
+/// All that the attempts in one reservation share.
+struct Setup {
+  Context context;
+  std::vector<size_t> cpus;
+  std::optional<Duration> time;
+  Duration grace{};
+  Duration cutoff{};  ///< How long to carry on without a server.
+  bool keep_output = true;
+  std::optional<Console> console;
+};
+
+struct Grant {
+  ReservationId reservation{};
+  Setup setup;
+  std::vector<Order> orders;
+};
+
+/// Further attempts for a reservation, to be run one after another.
+struct Lease {
+  ReservationId reservation{};
+  std::vector<Order> orders;
+};
+
+/// Hand back the attempts that have not started.
+struct Revoke {
+  ReservationId reservation{};
+};
+
+struct Stop {
+  ReservationId reservation{};
+  AttemptId attempt{};
+};
+
+/// Every end has been stored, so the node may forget the reservation.
+struct Release {
+  ReservationId reservation{};
+};
+
+struct WantPorts {
+  ReservationId reservation{};
+  size_t count = 0;
+};
+
+/// Covers all earlier reports too.
+struct Ack {
+  ReservationId reservation{};
+  Sequence sequence = 0;
+  bool output_only = false;  ///< From one who cannot say that an end has been stored.
+};
+
+// From a node to the server.
+
+/// Any other attempt that the reservation was given has either been reported, or will never start.
+struct Holding {
+  ReservationId reservation{};  ///< 0 from an idle supervisor.
+  std::vector<AttemptId> attempts;
+};
+
+struct Hello {
+  Node node;
+  std::string boot_id;
+  std::vector<Holding> held;
+  Strings warnings;
+};
+
+/// Fewer than were wanted if no more are free.
+struct Ports {
+  ReservationId reservation{};
+  std::vector<int> numbers;
+};
+
+struct Output {
+  ReservationId reservation{};
+  Sequence sequence = 0;
+  AttemptId attempt{};
+  std::int64_t piece = 0;   ///< How many pieces of the attempt's output came before,
+  std::int64_t offset = 0;  ///< and how many bytes they had.
+  Channel channel = Channel::out;
+  std::string bytes;
+};
+
+struct Ended {
+  ReservationId reservation{};
+  Sequence sequence = 0;
+  AttemptId attempt{};
+  Outcome outcome;
+};
+
+// From `allot run` to the server and its task.
+
+/// Submits a job that lasts as long as the link; sent again on a new link, it picks the job up.
+struct Attach {
+  Submission submission;
+  Console console;
+};
+
+struct Input {
+  ReservationId reservation{};
+  AttemptId attempt{};
+  std::int64_t offset = 0;
+  bool last = false;
+  std::string bytes;
+};
+
+struct Signal {
+  ReservationId reservation{};
+  int number = 0;
+};
+
+struct Resize {
+  ReservationId reservation{};
+  WindowSize window;
+};
+
+/// Nobody reads this channel any more.
+struct Shut {
+  ReservationId reservation{};
+  Channel channel = Channel::out;
+};
+
+// To `allot run`.
+
+struct Waiting {
+  JobId job{};
+  std::string reason;
+};
+
+/// May be repeated, which means that input may have been lost on its way.
+struct Running {
+  ReservationId reservation{};
+  AttemptId attempt{};
+  bool takes_input = false;
+  bool raw = false;  ///< It has a terminal that wants keys unedited.
+};
+
+struct Consumed {
+  ReservationId reservation{};
+  AttemptId attempt{};
+  std::int64_t offset = 0;  ///< How much input has reached the task,
+  std::int64_t unread = 0;  ///< and, at its end, how much of that it never read.
+};
+
+struct Finished {
+  int exit_code = 0;
+  std::string message;
+};
+
+/// Something that a later version knows.
+struct Unknown {};
+
+using Message = std::variant<Unknown, Grant, Lease, Revoke, Stop, Release, WantPorts, Ack, Holding, Hello, Ports,
+                             Output, Ended, Attach, Input, Signal, Resize, Shut, Waiting, Running, Consumed, Finished>;
+
+/// Its name, its members as JSON, a newline, then its `bytes` as they are.
+std::string encode(const Message& message);
+/// Rejects a damaged frame with an InputError.
+Message decode(std::string_view frame);
+
+/// The reservation that it concerns, or 0.
+ReservationId reservation_of(const Message& message);
+
+/// Calls the handler that takes the message's type, if there is one.
+template <class... Handlers>
+void dispatch(Message message, Handlers... handlers) {
+  struct All : Handlers... {
+    using Handlers::operator()...;
+  } all{handlers...};
+  std::visit(
+      [&](auto& each) {
+        if constexpr (requires { all(std::move(each)); }) all(std::move(each));
+      },
+      message);
+}
+
+}  // namespace allot

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "syntax/model_codec.h"
+
+// What clients ask of a server. These names are on the wire: add to them, never rename.
+namespace allot {
+
+struct JobDocument {
+  Tree job;            ///< As in a job file, with `each` as a list.
+  std::string origin;  ///< Where it was written, for messages.
+};
+
+/// Jobs that are accepted together or not at all.
+struct Submission {
+  std::string key;  ///< Sending the same key again names the same jobs, and adds none.
+  std::vector<JobDocument> jobs;
+  Context context;
+  bool lossy = false;
+};
+
+struct RetryRequest {
+  Tree changes = Tree::map();  ///< Job keys that replace the job's own.
+};
+
+struct ScaleRequest {
+  std::optional<TaskIndex> tasks;
+};
+
+struct PlanRequest {
+  std::vector<JobDocument> jobs;
+  Strings device_env;  ///< Besides the server's.
+};
+
+BOOST_DESCRIBE_STRUCT(JobDocument, (), (job, origin))
+BOOST_DESCRIBE_STRUCT(Submission, (), (key, jobs, context, lossy))
+BOOST_DESCRIBE_STRUCT(RetryRequest, (), (changes))
+BOOST_DESCRIBE_STRUCT(ScaleRequest, (), (tasks))
+BOOST_DESCRIBE_STRUCT(PlanRequest, (), (jobs, device_env))
+
+}  // namespace allot

@@ -1,0 +1,188 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "syntax/model_codec.h"
+
+// What a server answers, and what `--json` prints. Users' scripts read these names: add to them, never rename.
+namespace allot {
+
+struct Problem {
+  std::string error;
+};
+
+struct Receipt {
+  struct Entry {
+    JobId id{};
+    std::string name;
+  };
+  std::vector<Entry> jobs;
+  Strings warnings;
+};
+
+struct PortView {
+  std::string task;
+  std::string name;
+  std::string host;
+  int port = 0;
+};
+
+/// A task as of one attempt; in a list of tasks, its latest.
+struct TaskView {
+  std::string id;
+  TaskIndex index = 0;
+  State state = State::queued;
+  int attempt = 0;  ///< From 1; 0 if it has had none.
+  std::optional<std::string> node;
+  std::optional<size_t> option;
+  Strings devices;
+  std::optional<int> exit_code;
+  std::string cause;
+  std::optional<Time> started_at;
+  std::optional<Time> ended_at;
+};
+
+struct TaskPage {
+  std::vector<TaskView> tasks;
+  std::optional<TaskIndex> next;
+};
+
+struct AttemptView {
+  AttemptId id{};
+  TaskIndex task = 0;
+  int attempt = 0;
+  bool ended = false;
+};
+
+struct AttemptPage {
+  std::vector<AttemptView> attempts;
+};
+
+struct JobView {
+  std::string id;
+  std::string name;
+  State state = State::queued;
+  TaskCounts tasks;
+  Strings options;  ///< What each wants.
+  Strings command;
+  int priority = 0;
+  Time submitted_at{};
+  std::optional<Time> ended_at;
+};
+
+struct JobPage {
+  std::vector<JobView> jobs;  ///< The newest first.
+};
+
+struct JobStatus : JobView {
+  std::string reason;            ///< Why it waits, or why it did not succeed.
+  std::vector<TaskView> sample;  ///< A few tasks: failed and running ones first.
+  std::vector<PortView> ports;
+};
+
+struct WhyView {
+  std::string id;
+  std::string name;
+  State state = State::queued;
+  std::string summary;
+  std::vector<OptionReport> options;
+};
+
+struct PlannedDevice {
+  size_t index = 0;
+  std::string id;
+  std::string vendor;
+  std::string type;
+  std::string model;
+  Thousandths share;
+  bool declared = false;
+};
+
+struct PlannedTask {
+  TaskIndex index = 0;
+  std::string node;
+  size_t option = 0;
+  Variables env;
+  std::vector<PlannedDevice> devices;
+};
+
+struct PlannedJob {
+  std::string name;
+  bool placed = false;
+  Strings reasons;
+  std::vector<PlannedTask> tasks;
+  size_t waiting = 0;                 ///< Tasks that would not start now.
+  std::vector<OptionReport> options;  ///< Those that were passed over.
+};
+
+struct PlanView {
+  std::vector<PlannedJob> jobs;
+};
+
+struct DeviceView {
+  std::string node;
+  size_t index = 0;
+  std::string id;
+  std::string vendor;
+  std::string type;
+  std::string model;
+  std::int64_t memory_mib = 0;
+  std::string health;
+  bool declared = false;
+  Thousandths reserved;  ///< 1 is all of it.
+  std::vector<JobId> held_by;
+  std::optional<size_t> island;
+  std::optional<size_t> numa;
+  Tree attributes;
+};
+
+struct DeviceList {
+  std::vector<DeviceView> devices;
+  Strings warnings;
+};
+
+struct NodeView {
+  std::string name;
+  std::string state;
+  bool declared = false;
+  Thousandths cpus;
+  Thousandths free_cpus;
+  std::int64_t memory_mib = 0;
+  std::int64_t free_memory_mib = 0;
+  std::vector<DeviceView> devices;
+  size_t tasks = 0;
+  Tree attributes;
+};
+
+struct NodeList {
+  std::vector<NodeView> nodes;
+  Strings warnings;
+};
+
+BOOST_DESCRIBE_STRUCT(Problem, (), (error))
+BOOST_DESCRIBE_STRUCT(Receipt::Entry, (), (id, name))
+BOOST_DESCRIBE_STRUCT(Receipt, (), (jobs, warnings))
+BOOST_DESCRIBE_STRUCT(PortView, (), (task, name, host, port))
+BOOST_DESCRIBE_STRUCT(TaskView, (),
+                      (id, index, state, attempt, node, option, devices, exit_code, cause, started_at, ended_at))
+BOOST_DESCRIBE_STRUCT(TaskPage, (), (tasks, next))
+BOOST_DESCRIBE_STRUCT(AttemptView, (), (id, task, attempt, ended))
+BOOST_DESCRIBE_STRUCT(AttemptPage, (), (attempts))
+BOOST_DESCRIBE_STRUCT(JobView, (), (id, name, state, tasks, options, command, priority, submitted_at, ended_at))
+BOOST_DESCRIBE_STRUCT(JobPage, (), (jobs))
+BOOST_DESCRIBE_STRUCT(JobStatus, (JobView), (reason, sample, ports))
+BOOST_DESCRIBE_STRUCT(WhyView, (), (id, name, state, summary, options))
+BOOST_DESCRIBE_STRUCT(PlannedDevice, (), (index, id, vendor, type, model, share, declared))
+BOOST_DESCRIBE_STRUCT(PlannedTask, (), (index, node, option, env, devices))
+BOOST_DESCRIBE_STRUCT(PlannedJob, (), (name, placed, reasons, tasks, waiting, options))
+BOOST_DESCRIBE_STRUCT(PlanView, (), (jobs))
+BOOST_DESCRIBE_STRUCT(DeviceView, (),
+                      (node, index, id, vendor, type, model, memory_mib, health, declared, reserved, held_by, island,
+                       numa, attributes))
+BOOST_DESCRIBE_STRUCT(DeviceList, (), (devices, warnings))
+BOOST_DESCRIBE_STRUCT(NodeView, (),
+                      (name, state, declared, cpus, free_cpus, memory_mib, free_memory_mib, devices, tasks, attributes))
+BOOST_DESCRIBE_STRUCT(NodeList, (), (nodes, warnings))
+
+}  // namespace allot

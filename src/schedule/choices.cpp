@@ -1,0 +1,151 @@
+#include "schedule/choices.h"
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+namespace allot {
+namespace {
+
+constexpr size_t most_choices = 256;
+
+/// Where a device sits among `parts`: first the tightest part that has `wanted` usable devices, then the fullest.
+std::pair<size_t, size_t> neighbourhood(const std::vector<DeviceSet>& parts, Slot slot, const DeviceSet& usable,
+                                        size_t wanted) {
+  const auto part = std::ranges::find_if(parts, [&](const DeviceSet& members) { return members.has(slot); });
+  const size_t size = (*part & usable).size();
+  return {size >= wanted ? size : 2 * DeviceSet::capacity - size, part - parts.begin()};
+}
+
+Draw draw_from(const Bench& bench, const Want& want, const DeviceSet& usable, size_t count) {
+  using Place = std::pair<size_t, size_t>;
+  std::vector<std::tuple<int, bool, Charge, Place, Place, Slot>> ranked;
+  const size_t wanted = count * want.company;
+  // A lone device minds all that is idle around it, so as not to break an island; several mind only their own kind.
+  const DeviceSet& around = wanted == 1 ? bench.free.idle : usable;
+  for (const Slot slot : usable) {
+    ranked.emplace_back(-want.scores[slot], bench.free.idle.has(slot), bench.free.room[slot],
+                        neighbourhood(bench.layout.islands, slot, around, wanted),
+                        neighbourhood(bench.layout.numas, slot, around, wanted), slot);
+  }
+  std::ranges::sort(ranked);
+  Draw draw{.count = count};
+  for (const auto& entry : ranked) draw.slots.push_back(std::get<5>(entry));
+  return draw;
+}
+
+/// The sets of devices within which the need's own must all lie.
+std::vector<DeviceSet> domains_of(const NodeClass& layout, const Want& want) {
+  std::vector<DeviceSet> domains{want.eligible};
+  const auto cut_by = [&](const std::vector<DeviceSet>& parts) {
+    std::vector<DeviceSet> pieces;
+    for (const DeviceSet& domain : domains) {
+      for (const DeviceSet& part : parts) {
+        if (const DeviceSet piece = domain & part; !piece.empty()) pieces.push_back(piece);
+      }
+    }
+    domains = std::move(pieces);
+  };
+  if (!want.need->mixed) cut_by(layout.models);
+  if (want.need->linked) cut_by(layout.islands);
+  return domains;
+}
+
+/// Lists the ways to add up to an amount of memory from idle devices that are each smaller than it.
+class Splitter {
+ public:
+  Splitter(const Bench& bench, const Want& want, std::vector<Choice>& choices)
+      : bench_(bench), want_(want), choices_(choices) {}
+
+  void split(const DeviceSet& domain) {
+    for (const Slot slot : domain& bench_.free.idle) {
+      const Bytes memory = bench_.layout.node.devices[slot].memory;
+      if (memory < want_.need->amount.memory) by_size_[memory].set(slot);
+    }
+    extend({}, by_size_.begin(), want_.need->amount.memory);
+  }
+
+ private:
+  using Sizes = std::map<Bytes, DeviceSet, std::greater<>>;
+
+  void extend(const Choice& so_far, Sizes::const_iterator from, Bytes missing) {
+    if (missing <= 0) {
+      choices_.push_back(so_far);
+      return;
+    }
+    for (; from != by_size_.end() && missing <= total_from(from); ++from) {
+      const auto& [size, devices] = *from;
+      const auto enough = static_cast<size_t>((missing + size - 1) / size);
+      for (size_t count = std::min(enough, devices.size()); count > 0 && choices_.size() < most_choices; --count) {
+        Choice longer = so_far;
+        longer.push_back(draw_from(bench_, want_, devices, count));
+        extend(longer, std::next(from), missing - size * static_cast<Bytes>(count));
+      }
+    }
+  }
+
+  [[nodiscard]] Bytes total_from(Sizes::const_iterator from) const {
+    Bytes total = 0;
+    for (; from != by_size_.end(); ++from) total += from->first * static_cast<Bytes>(from->second.size());
+    return total;
+  }
+
+  const Bench& bench_;
+  const Want& want_;
+  std::vector<Choice>& choices_;
+  Sizes by_size_;
+};
+
+DeviceSet with_room(const Bench& bench, const Need& need, const DeviceSet& domain) {
+  if (need.amount.whole > 0) return domain & bench.free.idle;
+  DeviceSet usable;
+  for (const Slot slot : domain) {
+    const Device& device = bench.layout.node.devices[slot];
+    usable.set(slot, device.memory >= need.amount.memory && charge_for(need, device) <= bench.free.room[slot]);
+  }
+  return usable;
+}
+
+DeviceSet first_pick(const Choice& choice) {
+  DeviceSet devices;
+  for (const Draw& draw : choice) {
+    for (size_t i = 0; i < draw.count; ++i) devices.set(draw.slots[i]);
+  }
+  return devices;
+}
+
+}  // namespace
+
+DeviceCost cost_of(const Bench& bench, std::span<const int> scores, const DeviceSet& devices) {
+  DeviceCost cost{.count = devices.size(), .opened = (devices & bench.free.idle).size()};
+  if (cost.count == 0) return cost;
+  for (const Slot slot : devices) {
+    cost.dislike -= scores[slot];
+    cost.memory += bench.layout.node.devices[slot].memory;
+  }
+  cost.dislike = static_cast<int>(cost.dislike * one_whole / static_cast<Milli>(cost.count));
+  for (const DeviceSet& island : bench.layout.islands) cost.islands += (island & devices).empty() ? 0 : 1;
+  return cost;
+}
+
+Charge charge_for(const Need& need, const Device& device) {
+  if (need.amount.whole > 0) return device.capacity();
+  const Charge part = std::max(device.capacity() / one_whole * need.amount.share, need.amount.memory * one_whole);
+  return std::min(part, device.capacity());
+}
+
+std::vector<Choice> choices_for(const Bench& bench, const Want& want) {
+  const size_t count = std::max<size_t>(want.need->amount.whole, 1);
+  std::vector<Choice> choices;
+  for (const DeviceSet& domain : domains_of(bench.layout, want)) {
+    const DeviceSet usable = with_room(bench, *want.need, domain);
+    if (usable.size() >= count) choices.push_back({draw_from(bench, want, usable, count)});
+    if (want.need->split) Splitter(bench, want, choices).split(domain);
+  }
+  std::ranges::stable_sort(choices, {}, [&](const Choice& choice) {
+    return std::pair(cost_of(bench, want.scores, first_pick(choice)), choice.front().slots.size());
+  });
+  return choices;
+}
+
+}  // namespace allot

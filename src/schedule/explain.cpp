@@ -1,0 +1,138 @@
+#include "schedule/explain.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+#include <tuple>
+
+#include "match/advice.h"
+#include "schedule/offer.h"
+#include "schedule/place.h"
+
+namespace allot {
+namespace {
+
+constexpr size_t findings_shown = 5;
+constexpr size_t names_shown = 3;
+
+/// The nodes that fall short in the same way.
+struct Tally {
+  Miss miss;
+  Strings names;
+  size_t count = 0;
+  Strings first_holders;
+  std::set<std::string> holders;
+
+  void add(const Node& node, const Offer& offer, const std::vector<Occupant>& occupants) {
+    if (count++ < names_shown) names.push_back(node.name);
+    for (const auto& [label, claim] : occupants) {
+      if (offer.is_hindered_by(claim) && holders.insert(label).second && holders.size() <= names_shown)
+        first_holders.push_back(label);
+    }
+  }
+
+  [[nodiscard]] Finding finding() const {
+    return {abridge(names, count), count, miss.kind < Miss::Kind::busy, miss.offered,
+            abridge(first_holders, holders.size())};
+  }
+};
+
+/// Every node's answer to one group, the nearest first.
+std::vector<Tally> survey(const Snapshot& snapshot, const Ledger& ledger, const Group& group) {
+  const Fleet& fleet = ledger.fleet();
+  const bool by_node = looks_at_names(group, {});
+  std::map<std::tuple<size_t, bool, Free>, Offer> offers;
+  std::map<std::string, Tally> tallies;
+  for (NodeId id = 0; id < fleet.nodes().size(); ++id) {
+    const auto [entry, is_new] =
+        offers.try_emplace({by_node ? id : fleet.class_of(id), ledger.is_open(id), ledger.free(id)});
+    Offer& offer = entry->second;
+    if (is_new) offer = offer_of(ledger, id, group);
+    Tally& tally = tallies.try_emplace(offer.miss.offered, Tally{offer.miss}).first->second;
+    tally.add(fleet.node(id), offer,
+              offer.miss.kind == Miss::Kind::busy ? snapshot.occupants(id) : std::vector<Occupant>{});
+  }
+  std::vector<Tally> sorted;
+  for (auto& [text, tally] : tallies) sorted.push_back(std::move(tally));
+  std::ranges::stable_sort(sorted, std::greater{},
+                           [](const Tally& tally) { return std::pair(tally.miss.kind, tally.miss.amount); });
+  return sorted;
+}
+
+void add_help(OptionReport& report, const Fleet& fleet, const Group& group, const Miss& nearest) {
+  if (nearest.kind >= Miss::Kind::busy) return;
+  std::vector<const Node*> nodes;
+  for (const Node& node : fleet.nodes()) nodes.push_back(&node);
+  Strings help = advise(nodes, group);
+  if (!nearest.help.empty()) help.push_back(nearest.help);
+  for (std::string& line : help) {
+    if (std::ranges::find(report.help, line) == report.help.end()) report.help.push_back(std::move(line));
+  }
+}
+
+void add_findings(OptionReport& report, const Snapshot& snapshot, const Option& option) {
+  // What can never fit is measured against the idle fleet: who happens to be running is beside the point.
+  const Ledger& ledger = report.verdict == Verdict::never ? snapshot.idle : snapshot.ledger;
+  for (const Group& group : option.groups) {
+    const std::vector<Tally> tallies = survey(snapshot, ledger, group);
+    for (size_t i = 0; i < tallies.size(); ++i) {
+      if (i >= findings_shown) {
+        report.other_nodes += tallies[i].count;
+        continue;
+      }
+      Finding& finding = report.findings.emplace_back(tallies[i].finding());
+      if (!group.name.empty()) finding.offered += " (for " + group.name + ")";
+    }
+    if (!tallies.empty()) add_help(report, ledger.fleet(), group, tallies.front().miss);
+  }
+  if (report.verdict == Verdict::never && report.help.empty() && option.ranks() > 1) {
+    report.help.emplace_back(
+        "ranks start together, on one site and, unless the need says 'mixed', on one device model");
+  }
+}
+
+OptionReport report_option(const Snapshot& snapshot, const Shape& shape, Duration counts_in) {
+  OptionReport report{.wanted = describe(shape.option())};
+  const auto conclude = [&](Verdict verdict, std::string summary) {
+    report.verdict = verdict;
+    report.summary = std::move(summary);
+  };
+  const auto placement = place(snapshot.ledger, shape);
+  const std::string now = placement ? "fits on " + name_nodes(snapshot.ledger.fleet(), *placement) : "no room now";
+  if (!shape.possible()) {
+    conclude(Verdict::never,
+             snapshot.idle.fleet().nodes().empty() ? "no node is known" : "nothing known could ever fit it");
+  } else if (counts_in > Duration::zero()) {
+    conclude(Verdict::patient, fmt::format("{}, and counts only in {}, when the patience for earlier options is over",
+                                           now, format_duration(counts_in)));
+  } else {
+    conclude(placement ? Verdict::fits : Verdict::busy, now);
+  }
+  if (!placement) add_findings(report, snapshot, shape.option());
+  return report;
+}
+
+}  // namespace
+
+std::vector<OptionReport> report_options(const Snapshot& fleet, const Job& job, const JobShapes& shapes,
+                                         Duration waited, size_t count) {
+  const std::vector<Time> times = counting_times(job, shapes, Time{});
+  std::vector<OptionReport> reports;
+  for (size_t option = 0; option < std::min(count, shapes.size()); ++option) {
+    reports.push_back(report_option(fleet, *shapes[option], times[option] - (Time{} + waited)));
+    reports.back().option = option + 1;
+  }
+  return reports;
+}
+
+std::string name_nodes(const Fleet& fleet, const Placement& seats) {
+  std::set<NodeId> nodes;
+  Strings names;
+  for (const Seat& seat : seats) {
+    if (nodes.insert(seat.node).second && names.size() < names_shown) names.push_back(fleet.node(seat.node).name);
+  }
+  return abridge(names, nodes.size());
+}
+
+}  // namespace allot

@@ -1,0 +1,59 @@
+#include "schedule/fleet.h"
+
+#include <algorithm>
+
+namespace allot {
+namespace {
+
+template <class Together>
+std::vector<DeviceSet> partition(const std::vector<Device>& devices, Together together) {
+  std::vector<DeviceSet> parts;
+  for (Slot slot = 0; slot < devices.size(); ++slot) {
+    const auto part = std::ranges::find_if(
+        parts, [&](const DeviceSet& members) { return together(devices[*members.begin()], devices[slot]); });
+    (part == parts.end() ? parts.emplace_back() : *part).set(slot);
+  }
+  return parts;
+}
+
+}  // namespace
+
+NodeId Fleet::put(Node node) {
+  const auto [entry, is_new] = by_name_.try_emplace(node.name, nodes_.size());
+  const NodeId id = entry->second;
+  if (is_new) {
+    nodes_.emplace_back();
+    class_of_.emplace_back();
+  } else {
+    std::erase(classes_[class_of_[id]].members, id);
+  }
+  class_of_[id] = intern(node);
+  classes_[class_of_[id]].members.push_back(id);
+  nodes_[id] = std::move(node);
+  ++generation_;
+  return id;
+}
+
+std::optional<NodeId> Fleet::find(std::string_view name) const {
+  const auto found = by_name_.find(name);
+  return found == by_name_.end() ? std::nullopt : std::optional(found->second);
+}
+
+ClassId Fleet::intern(Node node) {
+  node.name.clear();
+  node.address.clear();
+  for (Device& device : node.devices) device.id.clear();
+  const auto [entry, is_new] = by_likeness_.try_emplace(node, classes_.size());
+  if (is_new) {
+    classes_.push_back({
+        .node = node,
+        .models = partition(node.devices, [](const Device& a, const Device& b) { return a.kind() == b.kind(); }),
+        .islands =
+            partition(node.devices, [](const Device& a, const Device& b) { return a.island && a.island == b.island; }),
+        .numas = partition(node.devices, [](const Device& a, const Device& b) { return a.numa == b.numa; }),
+    });
+  }
+  return entry->second;
+}
+
+}  // namespace allot

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/node.h"
+
+namespace allot {
+
+using NodeId = size_t;
+using ClassId = size_t;
+
+/// What nodes have in common that differ only in name, address and device ids.
+struct NodeClass {
+  Node node;                       ///< Without those.
+  std::vector<DeviceSet> models;   ///< Its devices, by vendor, type and model.
+  std::vector<DeviceSet> islands;  ///< Its devices, by island. One that has no links is an island of its own.
+  std::vector<DeviceSet> numas;    ///< Its devices, by NUMA node.
+  std::vector<NodeId> members;
+};
+
+/// The nodes that are known, whether or not they are reachable now.
+class Fleet {
+ public:
+  /// Adds a node, or replaces the one of that name.
+  NodeId put(Node node);
+
+  [[nodiscard]] std::optional<NodeId> find(std::string_view name) const;
+  [[nodiscard]] const std::vector<Node>& nodes() const { return nodes_; }
+  [[nodiscard]] const Node& node(NodeId id) const { return nodes_[id]; }
+  [[nodiscard]] const std::vector<NodeClass>& classes() const { return classes_; }
+  [[nodiscard]] ClassId class_of(NodeId id) const { return class_of_[id]; }
+  /// Changes whenever the nodes do, so that what was derived from them can tell that it is stale.
+  [[nodiscard]] size_t generation() const { return generation_; }
+
+ private:
+  ClassId intern(Node node);
+
+  std::vector<Node> nodes_;
+  std::vector<ClassId> class_of_;
+  std::vector<NodeClass> classes_;
+  std::map<std::string, NodeId, std::less<>> by_name_;
+  std::map<Node, ClassId> by_likeness_;
+  size_t generation_ = 1;
+};
+
+}  // namespace allot

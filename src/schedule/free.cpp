@@ -1,0 +1,30 @@
+#include "schedule/free.h"
+
+#include <algorithm>
+
+namespace allot {
+
+Free Free::all_of(const Node& node) {
+  Free free{.idle_count = node.devices.size(), .cpus = node.cpus, .memory = node.memory};
+  for (const Device& device : node.devices) {
+    free.idle.set(free.room.size());
+    free.room.push_back(device.capacity());
+  }
+  return free;
+}
+
+bool Free::overdrawn() const {
+  return cpus < 0 || memory < 0 || std::ranges::any_of(room, [](Charge left) { return left < 0; });
+}
+
+void Free::book(const Node& node, const Claim& claim, int sign) {
+  cpus += sign * claim.cpus;
+  memory += sign * claim.memory;
+  for (const auto& [slot, charge] : claim.devices) {
+    room[slot] += sign * charge;
+    idle.set(slot, room[slot] == node.devices[slot].capacity());
+  }
+  idle_count = idle.size();
+}
+
+}  // namespace allot

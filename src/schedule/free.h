@@ -1,0 +1,30 @@
+#pragma once
+
+#include <vector>
+
+#include "model/claim.h"
+
+namespace allot {
+
+/// What is not booked on one node. Fuller nodes sort first.
+struct Free {
+  size_t idle_count = 0;
+  Milli cpus = 0;
+  Bytes memory = 0;
+  DeviceSet idle;            ///< Devices of which nothing is booked.
+  std::vector<Charge> room;  ///< By slot.
+
+  static Free all_of(const Node& node);
+
+  /// Whether more is booked than there is, as it can be in a what-if.
+  [[nodiscard]] bool overdrawn() const;
+  void take(const Node& node, const Claim& claim) { book(node, claim, -1); }
+  void give(const Node& node, const Claim& claim) { book(node, claim, +1); }
+
+  auto operator<=>(const Free&) const = default;
+
+ private:
+  void book(const Node& node, const Claim& claim, int sign);
+};
+
+}  // namespace allot

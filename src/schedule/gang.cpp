@@ -1,0 +1,107 @@
+#include "schedule/gang.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "schedule/hosts.h"
+
+namespace allot {
+namespace {
+
+constexpr size_t most_retreats = 20'000;
+
+/// Seats the groups one after another, and goes back on an earlier choice when a later group finds no room.
+class GangSearch {
+ public:
+  GangSearch(const Ledger& ledger, const Shape& shape) : ledger_(ledger), option_(shape.option()) {
+    for (size_t group = 0; group < option_.groups.size(); ++group) hosts_.push_back(hosts_for(ledger, shape, group));
+  }
+
+  std::optional<Placement> run() {
+    if (std::ranges::any_of(hosts_, [](const auto& sets) { return sets.empty(); })) return std::nullopt;
+    order_.resize(hosts_.size());
+    std::iota(order_.begin(), order_.end(), 0);
+    std::ranges::stable_sort(order_, {}, [&](size_t group) { return hosts_[group].front().list.size(); });
+    if (!seat_group(0)) return std::nullopt;
+    return placement();
+  }
+
+ private:
+  bool seat_group(size_t turn) {
+    if (turn == order_.size()) return true;
+    const size_t group = order_[turn];
+    return std::ranges::any_of(hosts_[group], [&](const Hosts& hosts) {
+      if (turn == 0) site_ = hosts.site;
+      return hosts.site == site_ && spread(turn, hosts.list, option_.groups[group].ranks);
+    });
+  }
+
+  bool spread(size_t turn, std::span<const Host> hosts, size_t left) {
+    if (left == 0) return seat_group(turn + 1);
+    const Group& group = option_.groups[order_[turn]];
+    for (; !hosts.empty() && hosts.front().capacity_onward >= left; hosts = hosts.subspan(1)) {
+      const Host& host = hosts.front();
+      for (size_t count = std::min(host.capacity, left); count > 0; --count) {
+        if (!allowed(group, host.node, count, left)) continue;
+        if (arrive(group, host, count) && spread(turn, hosts.subspan(1), left - count)) return true;
+        depart(host.node, count);
+        if (++retreats_ > most_retreats) return false;
+      }
+    }
+    return false;
+  }
+
+  [[nodiscard]] bool allowed(const Group& group, NodeId node, size_t count, size_t left) const {
+    if (group.ranks_per_node && count != *group.ranks_per_node && count != left % *group.ranks_per_node) return false;
+    if (option_.spread == Spread::same_node) return count == left && (guests_.empty() || guests_.contains(node));
+    return option_.spread != Spread::distinct_nodes || !guests_.contains(node);
+  }
+
+  /// Adds the ranks to the node's guests, and says whether they all still fit.
+  bool arrive(const Group& group, const Host& host, size_t count) {
+    std::vector<Guest>& guests = guests_[host.node];
+    guests.insert(guests.end(), count, {&group, host.eligibility.get()});
+    return guests.size() == count || claims_on(host.node).has_value();
+  }
+
+  void depart(NodeId node, size_t count) {
+    std::vector<Guest>& guests = guests_[node];
+    guests.resize(guests.size() - count);
+    if (guests.empty()) guests_.erase(node);
+  }
+
+  [[nodiscard]] std::optional<std::vector<Claim>> claims_on(NodeId node) const {
+    const Fleet& fleet = ledger_.fleet();
+    return fit({fleet.classes()[fleet.class_of(node)], ledger_.free(node)}, guests_.at(node));
+  }
+
+  [[nodiscard]] std::optional<Placement> placement() const {
+    Placement seats;
+    for (const auto& [node, guests] : guests_) {
+      auto claims = claims_on(node);
+      if (!claims) return std::nullopt;
+      for (size_t i = 0; i < guests.size(); ++i) {
+        seats.push_back({node, static_cast<size_t>(guests[i].group - option_.groups.data()), std::move((*claims)[i])});
+      }
+    }
+    std::ranges::stable_sort(seats, {},
+                             [](const Seat& seat) { return std::tie(seat.group, seat.node, seat.claim.devices); });
+    return seats;
+  }
+
+  const Ledger& ledger_;
+  const Option& option_;
+  std::vector<std::vector<Hosts>> hosts_;  // By group.
+  std::vector<size_t> order_;              // The groups, those with the fewest hosts first.
+  Strings site_;
+  std::map<NodeId, std::vector<Guest>> guests_;
+  size_t retreats_ = 0;
+};
+
+}  // namespace
+
+std::optional<Placement> place_gang(const Ledger& ledger, const Shape& shape) {
+  return GangSearch(ledger, shape).run();
+}
+
+}  // namespace allot

@@ -1,0 +1,112 @@
+#include "schedule/hold.h"
+
+#include <algorithm>
+#include <tuple>
+
+#include "schedule/place.h"
+
+namespace allot {
+namespace {
+
+using Occupants = std::vector<const Reservation*>;
+
+/// By time limit; without one, the oldest first, and services last since they are not meant to end.
+void sort_by_expected_end(Occupants& occupants) {
+  std::ranges::sort(occupants, {},
+                    [](const Reservation* each) { return std::tuple(each->ends_by(), each->service, each->id); });
+}
+
+/// The free state of the held nodes at the moment when the held job starts.
+class Outlook {
+ public:
+  Outlook(const Hold& hold, const Ledger& ledger) : fleet_(ledger.fleet()) {
+    for (const Seat& seat : hold.seats) {
+      free_.try_emplace(seat.node, ledger.free(seat.node));
+      take(seat);
+    }
+  }
+
+  void take(const Seat& seat) { free_.at(seat.node).take(fleet_.node(seat.node), seat.claim); }
+  void give(const Seat& seat) { free_.at(seat.node).give(fleet_.node(seat.node), seat.claim); }
+  [[nodiscard]] bool overdrawn(NodeId node) const { return free_.at(node).overdrawn(); }
+  [[nodiscard]] const std::map<NodeId, Free>& nodes() const { return free_; }
+
+ private:
+  const Fleet& fleet_;
+  std::map<NodeId, Free> free_;
+};
+
+/// What is free `now` beyond what will be spare `then`.
+Claim excess(const Free& now, const Free& then) {
+  const auto over = [](std::int64_t free, std::int64_t spare) { return std::max<std::int64_t>(free - spare, 0); };
+  Claim claim{.cpus = over(now.cpus, then.cpus), .memory = over(now.memory, then.memory)};
+  for (Slot slot = 0; slot < now.room.size(); ++slot)
+    claim.devices.push_back({slot, over(now.room[slot], then.room[slot])});
+  return claim;
+}
+
+}  // namespace
+
+std::optional<Hold> choose_hold(const Ledger& ledger, const Reservations& occupants, JobId job, const JobShapes& shapes,
+                                const Wishes& wishes) {
+  Occupants leaving;
+  for (const auto& [id, reservation] : occupants.all()) leaving.push_back(&reservation);
+  sort_by_expected_end(leaving);
+
+  Ledger future = ledger;
+  size_t gone = 0;
+  const auto room_after = [&](size_t count) -> std::optional<Hold> {
+    while (gone < count) future.give(leaving[gone++]->seat);
+    while (gone > count) future.take(leaving[--gone]->seat);
+    for (const Wish& wish : wishes) {
+      if (auto seats = place(future, *shapes[wish.option])) return Hold{job, wishes, wish.option, std::move(*seats)};
+    }
+    return std::nullopt;
+  };
+
+  std::optional<Hold> earliest = room_after(leaving.size());
+  for (size_t low = 0, high = leaving.size(); earliest && low < high;) {
+    const size_t middle = (low + high) / 2;
+    if (auto hold = room_after(middle)) {
+      earliest = std::move(hold);
+      high = middle;
+    } else {
+      low = middle + 1;
+    }
+  }
+  return earliest;
+}
+
+Fence fence_for(const Hold& hold, const Ledger& ledger, const Reservations& occupants) {
+  Outlook outlook(hold, ledger);
+  Occupants present;
+  for (const auto& [node, free] : outlook.nodes()) std::ranges::copy(occupants.on(node), std::back_inserter(present));
+  sort_by_expected_end(present);
+
+  Fence fence{.lifts_by = Time{}};
+  Occupants awaited;
+  for (const Reservation* occupant : present) {
+    if (!outlook.overdrawn(occupant->seat.node)) continue;
+    outlook.give(occupant->seat);
+    awaited.push_back(occupant);
+    fence.lifts_by = occupant->ends_by();
+  }
+  // With no known end, count only on those who must go: another's share, lent out again, could outlast them.
+  for (; fence.lifts_by == never && !awaited.empty(); awaited.pop_back()) {
+    const Seat& seat = awaited.back()->seat;
+    outlook.take(seat);
+    if (outlook.overdrawn(seat.node)) outlook.give(seat);
+  }
+  for (const auto& [node, then] : outlook.nodes())
+    fence.withheld.push_back({.node = node, .claim = excess(ledger.free(node), then)});
+  return fence;
+}
+
+std::optional<Placement> place_outside(const Fence& fence, Ledger& ledger, const Shape& shape) {
+  for (const Seat& seat : fence.withheld) ledger.take(seat);
+  auto placement = place(ledger, shape);
+  for (const Seat& seat : fence.withheld) ledger.give(seat);
+  return placement;
+}
+
+}  // namespace allot

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <initializer_list>
+#include <map>
+#include <memory>
+
+#include "schedule/task_table.h"
+
+namespace allot {
+
+struct Attempt {
+  AttemptId id{};
+  TaskIndex task = 0;
+  int number = 1;
+  StopReason stopping = StopReason::none;
+};
+
+/// What is remembered of a job beside its tasks.
+struct Progress {
+  Time submitted_at{};              ///< Or last retried.
+  std::optional<Time> eligible_at;  ///< When nothing in `after` was left to wait for; patience runs from here.
+  bool started = false;
+  bool cancelled = false;
+  bool expired = false;               ///< Its queue_timeout passed.
+  std::optional<TaskIndex> replicas;  ///< Set by `scale`.
+};
+
+/// The rules by which a job's tasks go from queued to ended. Knows nothing of nodes.
+class LifeCycle {
+ public:
+  LifeCycle(std::shared_ptr<const Job> job, Time now);
+  /// As it was stored.
+  LifeCycle(std::shared_ptr<const Job> job, const Progress& progress, TaskTable tasks);
+
+  [[nodiscard]] const Job& job() const { return *job_; }
+  [[nodiscard]] const Progress& progress() const { return progress_; }
+  [[nodiscard]] const TaskTable& tasks() const { return tasks_; }
+  std::vector<TaskTable::Span> take_changes() { return tasks_.take_changes(); }
+
+  /// `leased` of the assigned tasks have yet to start.
+  [[nodiscard]] TaskCounts counts(std::int64_t leased = 0) const;
+  [[nodiscard]] State state() const;
+  /// When `wake` next has something to do.
+  [[nodiscard]] Time next_wake() const;
+  [[nodiscard]] Time queue_deadline() const;
+
+  void become_eligible(Time now);
+  /// Assigns the first queued task, which must exist, or all ranks of a gang.
+  std::vector<Attempt> begin(size_t ranks);
+  void end(const Attempt& attempt, const Outcome& outcome, Time now);
+  /// Once every rank has ended, decides whether they all go again.
+  void end_gang(const Outcome& last, Time now);
+
+  void wake(Time now);
+  void expire();
+  /// Cancels the tasks that are not assigned; those that are end through `end`.
+  void cancel(Range tasks);
+  /// Queues again what failed or was cancelled, to run as `job` says.
+  void retry(Range tasks, std::shared_ptr<const Job> job, Time now);
+  void scale(TaskIndex replicas);
+
+ private:
+  [[nodiscard]] Phase rank_fate(const Attempt& attempt, const Outcome& outcome) const;
+  void after_own_end(Range range, TaskRecord record, Duration runtime, Time now);
+  void rest(Range range, TaskRecord record, int setbacks, Time now);
+  void move(Range range, std::initializer_list<Phase> from, Phase to, bool forgive = false);
+  void queue_gang(TaskRecord record);
+
+  std::shared_ptr<const Job> job_;
+  Progress progress_;
+  TaskTable tasks_;
+  std::multimap<Time, Range> resting_;
+};
+
+}  // namespace allot

@@ -1,0 +1,95 @@
+#include "schedule/offer.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "schedule/hosts.h"
+
+namespace allot {
+namespace {
+
+std::string describe_room(const Node& node, const Free& free, const Need& need, const DeviceSet& eligible) {
+  const std::string devices = describe_devices(node, eligible);
+  if (need.amount.whole > 0 || need.split) {
+    const size_t idle = (eligible & free.idle).size();
+    const bool scattered = need.amount.whole > 0 && idle >= need.amount.whole && idle > 1;
+    return fmt::format("has {} free of {}{}", idle, devices,
+                       !scattered    ? ""
+                       : need.linked ? ", but not in one island"
+                                     : ", but not enough of one model for each need");
+  }
+  Charge most = 0;
+  for (const Slot slot : eligible) {
+    most = std::max(most,
+                    free.room[slot] / (need.amount.memory > 0 ? one_whole : node.devices[slot].capacity() / one_whole));
+  }
+  return fmt::format("has at most {} free on any one of {}",
+                     need.amount.memory > 0 ? format_rough_size(most) : format_thousandths(most), devices);
+}
+
+/// The needs that cannot be met now: those that fail alone, or all if they fail only together.
+std::vector<size_t> unmet_needs(const Bench& bench, const Group& group, const Eligibility& eligibility) {
+  std::vector<size_t> all;
+  std::vector<size_t> unmet;
+  for (size_t i = 0; i < group.needs.size(); ++i) {
+    all.push_back(i);
+    if (choices_for(bench, {&group.needs[i], eligibility.devices[i], eligibility.device_scores}).empty())
+      unmet.push_back(i);
+  }
+  const Group devices_alone{.needs = group.needs, .cpus = 0};
+  const Guest guest{&devices_alone, &eligibility};
+  return unmet.empty() && !fit(bench, {&guest, 1}) ? all : unmet;
+}
+
+Offer describe_shortage(const Node& node, const Bench& bench, const Group& group, const Eligibility& eligibility) {
+  const Free& free = bench.free;
+  Offer offer{.lacks_cpus = free.cpus < group.counted_cpus(), .lacks_memory = free.memory < group.memory};
+  Strings parts;
+  for (const size_t i : unmet_needs(bench, group, eligibility)) {
+    const Need& need = group.needs[i];
+    std::ranges::copy(describe_rejected(node, need), std::back_inserter(parts));
+    parts.push_back(describe_room(node, free, need, eligibility.devices[i]));
+    for (const Slot slot : eligibility.devices[i]) offer.wanted_devices.set(slot);
+  }
+  if (offer.lacks_cpus)
+    parts.push_back(
+        fmt::format("has {} free of {} cpus", format_thousandths(free.cpus), format_thousandths(node.cpus)));
+  if (offer.lacks_memory)
+    parts.push_back(
+        fmt::format("has {} free of {} of memory", format_rough_size(free.memory), format_rough_size(node.memory)));
+  offer.miss = {Miss::Kind::busy, static_cast<std::int64_t>((offer.wanted_devices & free.idle).size()),
+                join(parts, "; ")};
+  return offer;
+}
+
+}  // namespace
+
+bool Offer::is_hindered_by(const Claim& claim) const {
+  return lacks_cpus || (lacks_memory && claim.memory > 0) ||
+         std::ranges::any_of(claim.devices, [&](const DeviceClaim& device) { return wanted_devices.has(device.slot); });
+}
+
+Offer offer_of(const Ledger& ledger, NodeId id, const Group& group) {
+  const Node& node = ledger.fleet().node(id);
+  if (auto miss = find_miss(node, group)) return {std::move(*miss)};
+
+  const NodeClass& layout = ledger.fleet().classes()[ledger.fleet().class_of(id)];
+  const Eligibility eligibility = evaluate(node, group, {}).value_or(Eligibility{});
+  const Guest guest{&group, &eligibility};
+  const Free empty = Free::all_of(node);
+  const size_t at_best = capacity_for({layout, empty}, guest);
+  if (at_best == 0)
+    return {{Miss::Kind::needs_overlap, 0, "has a device for each need, but not different ones for all of them"}};
+  if (!ledger.is_open(id)) return {{Miss::Kind::busy, -1, "could take it, but is not connected"}};
+
+  const Bench bench{layout, ledger.free(id)};
+  const size_t now = capacity_for(bench, guest);
+  if (now == 0) return describe_shortage(node, bench, group, eligibility);
+  const auto rank = static_cast<std::int64_t>(DeviceSet::capacity + now);  // Nearer than any node with no room.
+  const std::string text =
+      group.ranks == 1 ? "has room" : fmt::format("has room for {} of the {} ranks", now, group.ranks);
+  return {.miss = {now < at_best ? Miss::Kind::busy : Miss::Kind::none, rank, text}, .lacks_cpus = now < at_best};
+}
+
+}  // namespace allot

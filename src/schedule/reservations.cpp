@@ -1,0 +1,51 @@
+#include "schedule/reservations.h"
+
+#include <algorithm>
+
+namespace allot {
+
+Reservation& Reservations::add(Reservation reservation) {
+  const ReservationId id = reservation.id;
+  by_node_.emplace(reservation.seat.node, id);
+  for (const Attempt& attempt : reservation.attempts) by_attempt_.emplace(attempt.id, id);
+  return all_.emplace(id, std::move(reservation)).first->second;
+}
+
+void Reservations::remove(ReservationId id) {
+  by_node_.erase({at(id).seat.node, id});
+  all_.erase(id);
+}
+
+void Reservations::append(ReservationId id, const Attempt& attempt) {
+  at(id).attempts.push_back(attempt);
+  by_attempt_.emplace(attempt.id, id);
+}
+
+Attempt Reservations::withdraw(AttemptId id) {
+  std::deque<Attempt>& attempts = at(by_attempt_.at(id)).attempts;
+  const auto found = std::ranges::find(attempts, id, &Attempt::id);
+  const Attempt attempt = *found;
+  attempts.erase(found);
+  by_attempt_.erase(id);
+  return attempt;
+}
+
+const Reservation* Reservations::find(ReservationId id) const {
+  const auto found = all_.find(id);
+  return found == all_.end() ? nullptr : &found->second;
+}
+
+const Reservation* Reservations::holding(AttemptId id) const {
+  const auto found = by_attempt_.find(id);
+  return found == by_attempt_.end() ? nullptr : &at(found->second);
+}
+
+std::vector<const Reservation*> Reservations::on(NodeId node) const {
+  std::vector<const Reservation*> found;
+  for (auto entry = by_node_.lower_bound({node, {}}); entry != by_node_.end() && entry->first == node; ++entry) {
+    found.push_back(&at(entry->second));
+  }
+  return found;
+}
+
+}  // namespace allot

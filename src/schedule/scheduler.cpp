@@ -1,0 +1,156 @@
+#include "schedule/scheduler.h"
+
+#include <algorithm>
+
+namespace allot {
+namespace {
+
+/// The same claim on a node whose hardware has changed, less whatever is gone.
+Claim carried_over(const Claim& claim, const Node& before, const Node& after) {
+  Claim moved{.cpus = claim.cpus, .memory = claim.memory};
+  for (const auto& [slot, charge] : claim.devices) {
+    const auto device = std::ranges::find(after.devices, before.devices[slot].id, &Device::id);
+    if (device == after.devices.end()) continue;
+    const bool whole = charge == before.devices[slot].capacity();
+    moved.devices.push_back({static_cast<Slot>(device - after.devices.begin()), whole ? device->capacity() : charge});
+  }
+  for (const size_t position : claim.cores) {
+    const auto core = std::ranges::find(after.cores, before.cores[position].number, &Core::number);
+    if (core != after.cores.end()) moved.cores.push_back(core - after.cores.begin());
+  }
+  return moved;
+}
+
+}  // namespace
+
+NodeId Scheduler::put_node(Node node) {
+  if (const auto known = fleet_.find(node.name)) {
+    if (fleet_.node(*known) == node) return *known;
+    for (const Reservation* occupant : reservations_.on(*known)) {
+      reservations_.at(occupant->id).seat.claim = carried_over(occupant->seat.claim, fleet_.node(*known), node);
+    }
+  }
+  const NodeId id = fleet_.put(std::move(node));
+  ledger_.reset(id);
+  for (const Reservation* occupant : reservations_.on(id)) ledger_.take(occupant->seat);
+  idle_.reset(id);
+  idle_.set_open(id, true);
+  hold_.reset();
+  return id;
+}
+
+void Scheduler::set_open(NodeId node, bool open) {
+  ledger_.set_open(node, open);
+  hold_.reset();
+}
+
+void Scheduler::admit(JobId id, LifeCycle life, std::set<JobId> awaited) {
+  for (const JobId other : awaited) dependents_.emplace(other, id);
+  JobShapes shapes = shapes_.intern(life.job());
+  jobs_.emplace(id, LiveJob{id, std::move(life), std::move(awaited), std::move(shapes)});
+  touch(id);
+}
+
+void Scheduler::restore(Reservation reservation) {
+  LiveJob& live = jobs_.at(reservation.job);
+  reservation.time = live.job().options[reservation.option].time;
+  reservation.service = live.job().service;
+  if (reservation.leased() > 0) brisk_.insert(live.id);
+  live.reservations.insert(reservation.id);
+  ledger_.take(reservations_.add(std::move(reservation)).seat);
+}
+
+void Scheduler::end(AttemptId id, const Outcome& outcome, Time now) {
+  const Reservation* holder = reservations_.holding(id);
+  if (holder == nullptr) return;
+  Reservation& reservation = reservations_.at(holder->id);
+  LiveJob& live = jobs_.at(reservation.job);
+  if (reservation.attempts.front().id == id) reservation.since = now;
+  const Attempt attempt = reservations_.withdraw(id);
+  live.life.end(attempt, outcome, now);
+  changes_.ends.push_back({attempt, outcome});
+  touch(live.id);
+
+  if (live.job().gang) return end_rank(live, outcome, now);
+  if (outcome.ending == Ending::exited && outcome.runtime() < short_task) brisk_.insert(live.id);
+  if (reservation.attempts.empty()) release(live, reservation.id);
+}
+
+void Scheduler::end_rank(LiveJob& live, const Outcome& outcome, Time now) {
+  if (live.life.tasks().count(Phase::assigned) == 0) {
+    while (!live.reservations.empty()) release(live, *live.reservations.begin());
+    live.life.end_gang(outcome, now);
+  } else if (!outcome.succeeded() || live.job().service) {
+    stop(live, every_task, StopReason::rank_ended);
+  }
+}
+
+void Scheduler::cancel(JobId id, Range tasks) {
+  LiveJob& live = jobs_.at(id);
+  if (live.job().gang) tasks = every_task;
+  live.life.cancel(tasks);
+  stop(live, tasks, StopReason::cancelled);
+  touch(id);
+}
+
+void Scheduler::retry(JobId id, Range tasks, std::shared_ptr<const Job> job, Time now) {
+  LiveJob& live = jobs_.at(id);
+  live.shapes = shapes_.intern(*job);
+  live.life.retry(tasks, std::move(job), now);
+  touch(id);
+}
+
+void Scheduler::scale(JobId id, TaskIndex replicas) {
+  LiveJob& live = jobs_.at(id);
+  live.life.scale(replicas);
+  stop(live, {replicas, every_task.end}, StopReason::scaled_down);
+  touch(id);
+}
+
+void Scheduler::shut_down() {
+  paused_ = true;
+  for (auto& [id, live] : jobs_) stop(live, every_task, StopReason::shutdown);
+}
+
+const LiveJob* Scheduler::find(JobId id) const {
+  const auto found = jobs_.find(id);
+  return found == jobs_.end() ? nullptr : &found->second;
+}
+
+Snapshot Scheduler::snapshot() const {
+  return {ledger_, idle_, [this](NodeId node) {
+            std::vector<Occupant> occupants;
+            for (const Reservation* each : reservations_.on(node))
+              occupants.push_back({"job " + to_string(each->job), each->seat.claim});
+            return occupants;
+          }};
+}
+
+void Scheduler::touch(JobId id) {
+  stale_.insert(id);
+  changed_.insert(id);
+}
+
+void Scheduler::stop(LiveJob& live, Range tasks, StopReason reason) {
+  for (const ReservationId id : live.reservations) {
+    Reservation& reservation = reservations_.at(id);
+    // From the back, so that stopping the running attempt cannot start one that is about to be stopped.
+    std::for_each(reservation.attempts.rbegin(), reservation.attempts.rend(), [&](Attempt& attempt) {
+      const bool is_news =
+          attempt.stopping == StopReason::none || (reason == StopReason::cancelled && attempt.stopping != reason);
+      if (attempt.task < tasks.first || attempt.task >= tasks.end || !is_news) return;
+      attempt.stopping = reason;
+      changes_.stops.push_back({reservation.seat.node, id, attempt});
+    });
+  }
+}
+
+void Scheduler::release(LiveJob& live, ReservationId id) {
+  const Seat& seat = reservations_.at(id).seat;
+  ledger_.give(seat);
+  changes_.releases.push_back({seat.node, id});
+  live.reservations.erase(id);
+  reservations_.remove(id);
+}
+
+}  // namespace allot

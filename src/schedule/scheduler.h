@@ -1,0 +1,127 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+
+#include "model/explanation.h"
+#include "schedule/changes.h"
+#include "schedule/explain.h"
+#include "schedule/hold.h"
+
+namespace allot {
+
+/// A job that has not ended.
+struct LiveJob {
+  JobId id{};
+  LifeCycle life;
+  std::set<JobId> awaited;  ///< What is left of `after`.
+  JobShapes shapes;
+  std::set<ReservationId> reservations;
+  Time wake = never;
+
+  [[nodiscard]] const Job& job() const { return life.job(); }
+  [[nodiscard]] Turn turn() const { return {-job().priority, id}; }
+};
+
+/// The scheduling core. Events and the time go in through one function each, and only record what happened;
+/// `schedule` then decides, once for a whole burst of them. It has no clock and does no I/O.
+class Scheduler {
+ public:
+  /// Reservations and attempts are numbered from `next_id`.
+  explicit Scheduler(std::int64_t next_id = 1) : next_id_(next_id) {}
+  Scheduler(const Scheduler&) = delete;
+  Scheduler& operator=(const Scheduler&) = delete;
+
+  /// Makes a node known, or updates it. A new or changed node takes no work until it is opened.
+  NodeId put_node(Node node);
+  void set_open(NodeId node, bool open);
+
+  /// Takes a new or stored job, which starts only once all of `awaited` have succeeded.
+  void admit(JobId id, LifeCycle life, std::set<JobId> awaited = {});
+  /// Takes a stored reservation of an admitted job.
+  void restore(Reservation reservation);
+
+  /// An attempt that is not open is ignored, so a report may be repeated.
+  void end(AttemptId id, const Outcome& outcome, Time now);
+  void cancel(JobId id, Range tasks = every_task);
+  void retry(JobId id, Range tasks, std::shared_ptr<const Job> job, Time now);
+  void scale(JobId id, TaskIndex replicas);
+  /// Stops every attempt, to be queued again, and starts nothing more.
+  void shut_down();
+  /// While paused, nothing starts and no job expires.
+  void set_paused(bool paused) { paused_ = paused; }
+
+  /// Starts what can start, and returns all that was decided since the last call. Jobs that have ended are forgotten.
+  Changes schedule(Time now);
+  /// When `schedule` is next due even if nothing happens.
+  [[nodiscard]] Time next_deadline() const;
+
+  [[nodiscard]] Explanation explain(JobId id, Time now) const;
+  // For a job that need not have been admitted.
+  bool could_ever_fit(const Job& job);
+  std::vector<OptionReport> survey(const Job& job);
+  [[nodiscard]] Snapshot snapshot() const;
+
+  [[nodiscard]] const Fleet& fleet() const { return fleet_; }
+  [[nodiscard]] const Ledger& ledger() const { return ledger_; }
+  [[nodiscard]] const Reservations& reservations() const { return reservations_; }
+  [[nodiscard]] const std::map<JobId, LiveJob>& jobs() const { return jobs_; }
+  [[nodiscard]] const LiveJob* find(JobId id) const;
+  [[nodiscard]] bool paused() const { return paused_; }
+  [[nodiscard]] std::int64_t next_id() const { return next_id_; }
+
+ private:
+  // scheduler.cpp: events
+  void touch(JobId id);
+  void stop(LiveJob& live, Range tasks, StopReason reason);
+  void release(LiveJob& live, ReservationId id);
+  void end_rank(LiveJob& live, const Outcome& outcome, Time now);
+
+  // pass.cpp: one round of decisions
+  void requeue_stale(Time now);
+  void requeue(LiveJob& live, Time now);
+  void start_what_fits(Time now);
+  bool start_one(LiveJob& live, std::optional<JobId> head, Time now);
+  std::optional<Placement> find_room(const LiveJob& live, const Wish& wish, std::optional<JobId> head, Time now);
+  void assign(LiveJob& live, size_t option, Placement placement, Time now);
+  void expire(Time now);
+  void report_jobs();
+
+  // leases.cpp
+  void tend_leases(Time now);
+  void lengthen_lease(LiveJob& live, Reservation& reservation);
+  [[nodiscard]] bool may_lease(const LiveJob& live, const Reservation& reservation, Time now) const;
+  [[nodiscard]] bool outranked(const LiveJob& live, NodeId node) const;
+  [[nodiscard]] bool has_idle_seat(const LiveJob& live) const;
+
+  // why.cpp
+  [[nodiscard]] std::optional<std::string> reason_apart_from_room(const LiveJob& live, Time now) const;
+  [[nodiscard]] std::optional<Hold> current_hold() const;
+
+  Fleet fleet_;
+  Ledger ledger_{fleet_};
+  Ledger idle_{fleet_};  // Every node open and empty: what could ever fit.
+  Shapes shapes_{idle_};
+  Reservations reservations_;
+  Queue queue_;
+  std::optional<Hold> hold_;
+
+  std::map<JobId, LiveJob> jobs_;
+  std::multimap<JobId, JobId> dependents_;
+  std::set<std::pair<Time, JobId>> wakes_;
+  std::set<JobId> stale_;    // Their place in the queue may have changed.
+  std::set<JobId> changed_;  // To be reported.
+  std::set<JobId> brisk_;    // Their tasks are short enough to lease.
+  Time lease_deadline_ = never;
+
+  Changes changes_;
+  std::int64_t next_id_;
+  size_t queued_for_generation_ = 0;
+  bool paused_ = false;
+};
+
+/// A task that ends sooner than this earns its job a lease; one that runs longer loses it.
+constexpr Duration short_task = std::chrono::milliseconds(500);
+
+}  // namespace allot

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "match/eligibility.h"
+#include "schedule/ledger.h"
+
+namespace allot {
+
+/// Nodes of one class on which a group's tests come out the same.
+struct Pool {
+  ClassId class_id = 0;
+  Eligibility eligibility;
+  std::vector<bool> only;  ///< By node, if a test on names or ids narrows the class; else empty.
+
+  [[nodiscard]] bool admits(NodeId node) const { return only.empty() || only[node]; }
+};
+
+/// What equal options share, so that their tests are evaluated once per class and not once per task and node.
+class Shape {
+ public:
+  Shape(size_t id, Option option, const Ledger& idle) : id_(id), option_(std::move(option)), idle_(&idle) {}
+
+  [[nodiscard]] size_t id() const { return id_; }
+  /// Only its hardware counts: commands, patience and time may be another job's.
+  [[nodiscard]] const Option& option() const { return option_; }
+  [[nodiscard]] const std::vector<Pool>& pools(size_t group) const { return matches().pools[group]; }
+  [[nodiscard]] bool could_use(ClassId id) const;
+  /// Whether it would fit if every known node were idle.
+  [[nodiscard]] bool possible() const;
+
+  /// A shape that did not fit is not tried again until something that it could use is freed.
+  void note_blocked(const Ledger& ledger) { blocked_at_ = ledger.epoch(); }
+  [[nodiscard]] bool still_blocked(const Ledger& ledger) const;
+
+ private:
+  struct Matches {
+    size_t generation = 0;
+    std::vector<std::vector<Pool>> pools;
+    std::optional<bool> possible;
+  };
+
+  Matches& matches() const;
+
+  size_t id_;
+  Option option_;
+  const Ledger* idle_;
+  mutable Matches matches_;
+  size_t blocked_at_ = 0;
+};
+
+/// The shapes of a job's options, in order.
+using JobShapes = std::vector<std::shared_ptr<Shape>>;
+
+class Shapes {
+ public:
+  /// `idle` is the fleet with every node open and nothing booked.
+  explicit Shapes(const Ledger& idle) : idle_(&idle) {}
+
+  JobShapes intern(const Job& job);
+
+ private:
+  const Ledger* idle_;
+  std::map<std::string, std::weak_ptr<Shape>> known_;
+  size_t next_id_ = 0;
+};
+
+/// When each option starts to count, for a job that could first have started at `since`.
+/// An option that nothing could ever offer never counts, and its patience is skipped.
+std::vector<Time> counting_times(const Job& job, const JobShapes& shapes, Time since);
+
+}  // namespace allot

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <array>
+
+#include "model/task.h"
+#include "schedule/range_map.h"
+
+namespace allot {
+
+enum class Phase : std::uint8_t {
+  absent,  ///< The job has no such task.
+  queued,
+  resting,   ///< To be queued again, after a pause or once the rest of its gang has ended.
+  assigned,  ///< Running, or next in a lease.
+  succeeded,
+  failed,
+  cancelled,
+};
+
+struct TaskRecord {
+  Phase phase = Phase::absent;
+  int attempts = 0;
+  int failures = 0;  ///< Retries used; for a service, short runs in a row.
+
+  bool operator==(const TaskRecord&) const = default;
+};
+
+/// The tasks of one job. An array of a million that go the same way takes a few entries.
+class TaskTable {
+ public:
+  using Span = RangeMap<TaskRecord>::Span;
+
+  void set(Range range, const TaskRecord& record);
+
+  [[nodiscard]] const TaskRecord& at(TaskIndex index) const { return records_.at(index); }
+  [[nodiscard]] std::vector<Span> spans(Range range = every_task) const { return records_.spans(range); }
+  [[nodiscard]] std::int64_t count(Phase phase) const { return counts_.at(static_cast<size_t>(phase)); }
+  [[nodiscard]] std::optional<TaskIndex> first_queued() const { return queued_.first_set(); }
+
+  /// What was set since the last call. Setting these in order on the table as it was then gives it as it is now.
+  std::vector<Span> take_changes();
+
+ private:
+  RangeMap<TaskRecord> records_;
+  RangeMap<bool> queued_;
+  RangeMap<bool> changed_;
+  std::array<std::int64_t, static_cast<size_t>(Phase::cancelled) + 1> counts_{};  // That of `absent` means nothing.
+};
+
+}  // namespace allot

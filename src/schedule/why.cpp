@@ -1,0 +1,85 @@
+// The scheduler's account of why a job waits.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "schedule/scheduler.h"
+
+namespace allot {
+namespace {
+
+std::string describe_hold(const Hold& hold, const Fence& fence, const Fleet& fleet, Time now) {
+  const std::string when =
+      fence.lifts_by == never ? "once its present occupants end" : "within " + format_duration(fence.lifts_by - now);
+  return fmt::format("it is first in line, holds room for option {} on {}, and starts {}", hold.option + 1,
+                     name_nodes(fleet, hold.seats), when);
+}
+
+void mark_as_held(OptionReport& report, const Hold& hold, const Fence& fence, Time now) {
+  report.verdict = Verdict::held;
+  report.summary =
+      fmt::format("fits only in room that is held for job {}, which is first in line", to_string(hold.job));
+  if (fence.lifts_by != never && fence.lifts_by > now) {
+    report.help.push_back(fmt::format("with a time limit under {} it could start now, and end before that job starts",
+                                      format_duration(fence.lifts_by - now)));
+  }
+}
+
+}  // namespace
+
+Explanation Scheduler::explain(JobId id, Time now) const {
+  const LiveJob& live = jobs_.at(id);
+  if (live.life.tasks().count(Phase::queued) == 0)
+    return {reason_apart_from_room(live, now).value_or("no task is waiting")};
+
+  Explanation explanation{.options = report_options(snapshot(), live.job(), live.shapes,
+                                                    now - live.life.progress().eligible_at.value_or(now))};
+  const bool possible = std::ranges::any_of(live.shapes, &Shape::possible);
+  explanation.summary = possible ? "it waits for room" : "nothing known could ever fit it";
+  if (auto reason = reason_apart_from_room(live, now); reason && possible) {
+    explanation.summary = std::move(*reason);
+  } else if (const auto hold = possible ? current_hold() : std::nullopt) {
+    const Fence fence = fence_for(*hold, ledger_, reservations_);
+    explanation.summary = hold->job == id
+                              ? describe_hold(*hold, fence, fleet_, now)
+                              : fmt::format("it waits for room; job {} is first in line", to_string(hold->job));
+    for (OptionReport& report : explanation.options) {
+      if (report.verdict == Verdict::fits && hold->job != id) mark_as_held(report, *hold, fence, now);
+    }
+  }
+  return explanation;
+}
+
+bool Scheduler::could_ever_fit(const Job& job) { return std::ranges::any_of(shapes_.intern(job), &Shape::possible); }
+
+std::vector<OptionReport> Scheduler::survey(const Job& job) {
+  return report_options(snapshot(), job, shapes_.intern(job), {});
+}
+
+std::optional<std::string> Scheduler::reason_apart_from_room(const LiveJob& live, Time now) const {
+  const TaskTable& tasks = live.life.tasks();
+  if (!live.awaited.empty())
+    return "it waits for " + join(live.awaited, " and ", [](JobId id) { return "job " + to_string(id); }) +
+           " to succeed";
+  if (paused_) return "the queue is stopped; 'allot server start' resumes it";
+  if (tasks.count(Phase::queued) == 0) {
+    if (tasks.count(Phase::resting) > 0 && live.life.next_wake() != never) {
+      return "a task ended and starts again in " + format_duration(live.life.next_wake() - now);
+    }
+    if (live.life.counts().total() == 0) return "it is scaled to no tasks";
+    return std::nullopt;
+  }
+  const std::optional<size_t>& cap = live.job().max_running;
+  if (cap && live.reservations.size() >= *cap) return fmt::format("it is at its max_running of {}", *cap);
+  return std::nullopt;
+}
+
+std::optional<Hold> Scheduler::current_hold() const {
+  const auto head = queue_.next_front();
+  if (!head) return std::nullopt;
+  const Wishes wishes = queue_.wishes_of(head->job);
+  if (hold_ && hold_->job == head->job && hold_->wishes == wishes) return hold_;
+  return choose_hold(ledger_, reservations_, head->job, jobs_.at(head->job).shapes, wishes);
+}
+
+}  // namespace allot

@@ -1,0 +1,201 @@
+#include "server/agents.h"
+
+#include <algorithm>
+
+#include "os/log.h"
+
+namespace allot {
+
+Agents::Agents(ServerState& state, const Jobs& jobs, Roster& roster, Audience audience)
+    : state_(state), jobs_(jobs), roster_(roster), audience_(std::move(audience)) {
+  for (auto& [name, reservation] : state_.store.open_reservations()) {
+    const std::optional<NodeRecord> stored = state_.store.node(name);
+    if (!stored) throw StoreError("the store has no node " + name);
+    roster_.recall(name);
+    reservation.seat.node = state_.scheduler.put_node(stored->node);
+    state_.scheduler.restore(std::move(reservation));
+  }
+}
+
+void Agents::add(std::unique_ptr<Link> link) {
+  Peer& peer = peers_.emplace_back(Peer{std::move(link)});
+  peer.link->listen({[this, &peer](std::string_view frame) { receive(peer, frame); }, [this, &peer] { drop(peer); }});
+}
+
+void Agents::receive(Peer& peer, std::string_view frame) {
+  Message message = decode(frame);
+  state_.touch();
+  if (auto* hello = std::get_if<Hello>(&message)) return join(peer, std::move(*hello));
+  const Reservation* reservation = state_.scheduler.reservations().find(reservation_of(message));
+  if (reservation == nullptr || reservation->seat.node != peer.node) return;
+  dispatch(
+      std::move(message), [&](const Ports& ports) { on(*reservation, ports); },
+      [&](const Output& output) { on(*reservation, output); }, [&](Ended ended) { on(*reservation, std::move(ended)); },
+      [&](const Holding& holding) { reconcile(*reservation, holding.attempts, {Ending::unstarted}); },
+      [&](const Consumed& consumed) { audience_(reservation->job, consumed); });
+}
+
+void Agents::drop(Peer& peer) {
+  if (peer.node) {
+    log("node {} has gone", state_.scheduler.fleet().node(*peer.node).name);
+    state_.scheduler.set_open(*peer.node, false);
+    joined_.erase(*peer.node);
+    state_.touch();
+  }
+  peers_.remove_if([&](const Peer& each) { return &each == &peer; });
+}
+
+void Agents::join(Peer& peer, Hello hello) {
+  Scheduler& scheduler = state_.scheduler;
+  const NodeRecord record{roster_.resolve(std::move(hello.node)), hello.boot_id};
+  const std::string& name = record.node.name;
+  const bool restarted = state_.store.node(name).value_or(record).boot_id != hello.boot_id;
+  const NodeId node = scheduler.put_node(record.node);
+  state_.store.put_node(record);
+  if (const auto old = joined_.find(node); old != joined_.end() && old->second != &peer) drop(*old->second);
+  peer.node = node;
+  peer.warnings = std::move(hello.warnings);
+  joined_[node] = &peer;
+  scheduler.set_open(node, !roster_.is_retired(name));
+  log("node {} has joined, with {}", name, counted(record.node.devices.size(), "device"));
+  for (const std::string& warning : peer.warnings) log("node {}: {}", name, warning);
+
+  std::map<ReservationId, std::vector<AttemptId>> held;
+  for (Holding& holding : hello.held) {
+    if (scheduler.reservations().find(holding.reservation) == nullptr) send(node, Release{holding.reservation});
+    held[holding.reservation] = std::move(holding.attempts);
+  }
+  std::vector<ReservationId> own;
+  for (const Reservation* reservation : scheduler.reservations().on(node)) {
+    state_.store.update_claim(*reservation);  // Its devices may have moved.
+    own.push_back(reservation->id);
+  }
+  // Journals are not flushed, so after a restart their silence proves nothing.
+  const Outcome otherwise = restarted ? Outcome{Ending::lost, 0, "its node restarted"} : Outcome{Ending::unstarted};
+  for (const ReservationId id : own) {
+    if (const Reservation* open = scheduler.reservations().find(id)) reconcile(*open, held[id], otherwise);
+    if (const Reservation* open = scheduler.reservations().find(id)) remind(*open);
+  }
+}
+
+void Agents::reconcile(const Reservation& reservation, const std::vector<AttemptId>& held, const Outcome& otherwise) {
+  // A copy, since the reservation goes with its last attempt.
+  for (const Attempt& attempt : std::deque(reservation.attempts)) {
+    if (std::ranges::count(held, attempt.id) == 0) on(reservation, Ended{reservation.id, 0, attempt.id, otherwise});
+  }
+}
+
+void Agents::remind(const Reservation& reservation) {
+  if (reservation.revoking) send(reservation.seat.node, Revoke{reservation.id});
+  std::for_each(reservation.attempts.rbegin(), reservation.attempts.rend(), [&](const Attempt& attempt) {
+    if (attempt.stopping != StopReason::none) send(reservation.seat.node, Stop{reservation.id, attempt.id});
+  });
+  announce(reservation);
+}
+
+void Agents::announce(JobId job) {
+  for (const ReservationId id : state_.scheduler.find(job)->reservations)
+    announce(state_.scheduler.reservations().at(id));
+}
+
+void Agents::announce(const Reservation& reservation) {
+  if (!reservation.attempts.empty()) audience_(reservation.job, running_in(state_, jobs_, reservation));
+}
+
+void Agents::on(const Reservation& reservation, const Ports& ports) {
+  ports_[reservation.id] = ports.numbers;
+  state_.store.put_ports(reservation.id, ports.numbers);
+  grant_if_ready(crew_of(state_.scheduler, reservation));
+}
+
+void Agents::on(const Reservation& reservation, const Output& output) {
+  if (state_.scheduler.find(reservation.job)->job().keep_logs) {
+    try {
+      state_.logs.write(reservation.job, output.attempt, {output.piece, output.offset, output.channel, output.bytes});
+      logs_failing_ = false;
+    } catch (const Failure& failure) {
+      if (!std::exchange(logs_failing_, true)) log("output is being lost: {}", failure.what());
+    }
+  }
+  // An audience acknowledges for itself, so that a slow reader slows the task as a pipe would.
+  if (!audience_(reservation.job, output)) unacknowledged_[reservation.id] = output.sequence;
+}
+
+void Agents::on(const Reservation& reservation, Ended ended) {
+  const JobId job = reservation.job;
+  Outcome& outcome = ended.outcome;
+  if (outcome.ended_at == Time{}) {
+    outcome.started_at = reservation.since;
+    outcome.ended_at = state_.clock.now();
+  }
+  if (ended.sequence > 0) unacknowledged_[reservation.id] = ended.sequence;
+  state_.scheduler.end(ended.attempt, outcome, state_.clock.now());
+  audience_(job, ended);
+}
+
+void Agents::carry_out(const Changes& changes) {
+  const Reservations& reservations = state_.scheduler.reservations();
+  for (const auto& [id, sequence] : std::exchange(unacknowledged_, {})) {
+    if (const Reservation* open = reservations.find(id)) send(open->seat.node, Ack{id, sequence});
+  }
+  for (const auto& [node, id] : changes.releases) {
+    ports_.erase(id);
+    send(node, Release{id});
+  }
+  for (const auto& [node, id] : changes.revocations) send(node, Revoke{id});
+  for (const auto& [node, id, attempt] : changes.stops) send(node, Stop{id, attempt.id});
+  for (const auto& [id, is_new, attempts] : changes.assignments) {
+    const Reservation& reservation = reservations.at(id);
+    const LiveJob& live = *state_.scheduler.find(reservation.job);
+    if (!is_new) {
+      send(reservation.seat.node, GrantWriter(state_, jobs_, {&reservation}).lease(attempts));
+    } else if (!live.job().gang || id == *live.reservations.begin()) {
+      start(crew_of(state_.scheduler, reservation));
+    }
+  }
+}
+
+void Agents::start(const Crew& crew) {
+  const Job& job = state_.scheduler.find(crew.front()->job)->job();
+  for (size_t member = 0; member < crew.size(); ++member) {
+    if (const size_t count = Launch::ports_wanted(job, member); count > 0)
+      send(crew[member]->seat.node, WantPorts{crew[member]->id, count});
+  }
+  grant_if_ready(crew);
+}
+
+/// A crew that is stopped while it waits for ports is never granted, and its agents answer that it did not start.
+void Agents::grant_if_ready(const Crew& crew) {
+  const Job& job = state_.scheduler.find(crew.front()->job)->job();
+  std::vector<std::vector<int>> ports;
+  for (const Reservation* member : crew) {
+    const size_t wanted = Launch::ports_wanted(job, ports.size());
+    if (member->attempts.empty() || member->attempts.front().stopping != StopReason::none) return;
+    if (wanted > 0 && !ports_.contains(member->id)) return;
+    if (ports.emplace_back(ports_[member->id]).size() >= wanted) continue;
+    return on(
+        *member,
+        Ended{member->id, 0, member->attempts.front().id, {Ending::exited, own_failure, "its node has no free port"}});
+  }
+  const GrantWriter writer(state_, jobs_, crew, std::move(ports));
+  for (size_t member = 0; member < crew.size(); ++member) {
+    ports_.erase(crew[member]->id);
+    send(crew[member]->seat.node, writer.grant(member));
+    announce(*crew[member]);
+  }
+}
+
+void Agents::send(NodeId node, const Message& message) {
+  if (const auto peer = joined_.find(node); peer != joined_.end()) peer->second->link->send(encode(message));
+}
+
+Strings Agents::warnings() const {
+  Strings all = roster_.warnings();
+  for (const auto& [node, peer] : joined_) {
+    for (const std::string& warning : peer->warnings)
+      all.push_back(state_.scheduler.fleet().node(node).name + ": " + warning);
+  }
+  return all;
+}
+
+}  // namespace allot

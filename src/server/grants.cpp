@@ -1,0 +1,82 @@
+#include "server/grants.h"
+
+namespace allot {
+namespace {
+
+Launch launch_of(const ServerState& state, const Crew& crew) {
+  std::vector<Berth> berths;
+  for (const Reservation* member : crew)
+    berths.push_back({&state.scheduler.fleet().node(member->seat.node), &member->seat.claim, member->seat.group});
+  const JobId id = crew.front()->job;
+  return {{state.settings.device_env, state.settings.mask_by_id},
+          id,
+          state.scheduler.find(id)->job(),
+          crew.front()->option,
+          std::move(berths)};
+}
+
+bool takes_input(const Job& job, const Reservation& reservation) {
+  return reservation.attempts.front().task == job.indices.front().first;
+}
+
+/// Several tasks cannot share one terminal.
+std::optional<Console> console_for(const Job& job, const Jobs::Origin& origin, const Reservation& reservation) {
+  const size_t tasks = job.gang ? job.options[reservation.option].ranks() : job.task_count();
+  return origin.console && tasks > 1 ? Console{.merged = origin.console->merged} : origin.console;
+}
+
+}  // namespace
+
+Crew crew_of(const Scheduler& scheduler, const Reservation& member) {
+  const LiveJob& live = *scheduler.find(member.job);
+  if (!live.job().gang) return {&member};
+  Crew crew;
+  for (const ReservationId id : live.reservations) crew.push_back(&scheduler.reservations().at(id));
+  return crew;
+}
+
+GrantWriter::GrantWriter(const ServerState& state, const Jobs& jobs, Crew crew, std::vector<std::vector<int>> ports)
+    : settings_(state.settings),
+      crew_(std::move(crew)),
+      job_(state.scheduler.find(crew_.front()->job)->job()),
+      origin_(jobs.origin(crew_.front()->job)),
+      ports_(std::move(ports)),
+      launch_(launch_of(state, crew_)) {
+  ports_.resize(crew_.size());
+}
+
+Grant GrantWriter::grant(size_t member) const {
+  const Reservation& reservation = *crew_[member];
+  Setup setup{.context = *origin_.context,
+              .cpus = launch_.cpus(member),
+              .time = reservation.time,
+              .grace = job_.grace,
+              .cutoff = settings_.cutoff,
+              .keep_output = job_.keep_logs || origin_.console,
+              .console = console_for(job_, origin_, reservation)};
+  if (!job_.workdir.empty()) {
+    setup.context.directory = Path(setup.context.directory) / job_.workdir;
+    setup.context.environment["PWD"] = setup.context.directory;
+  }
+  Order first = order(member, reservation.attempts.front());
+  first.takes_input = origin_.console && takes_input(job_, reservation);
+  return {reservation.id, std::move(setup), {std::move(first)}};
+}
+
+Lease GrantWriter::lease(std::span<const Attempt> attempts) const {
+  Lease lease{crew_.front()->id};
+  for (const Attempt& attempt : attempts) lease.orders.push_back(order(0, attempt));
+  return lease;
+}
+
+Order GrantWriter::order(size_t member, const Attempt& attempt) const {
+  return {attempt.id, launch_.steps({member, attempt.task, attempt.number, ports_[member], ports_.front()})};
+}
+
+Running running_in(const ServerState& state, const Jobs& jobs, const Reservation& reservation) {
+  const Job& job = state.scheduler.find(reservation.job)->job();
+  const std::optional<Console> console = console_for(job, jobs.origin(reservation.job), reservation);
+  return {reservation.id, reservation.attempts.front().id, takes_input(job, reservation), console && console->raw};
+}
+
+}  // namespace allot

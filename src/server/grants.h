@@ -1,0 +1,39 @@
+#pragma once
+
+#include <span>
+
+#include "launch/launch.h"
+#include "protocol/messages.h"
+#include "server/jobs.h"
+
+namespace allot {
+
+/// Reservations that start together, in rank order: all of a gang's, or a single one.
+using Crew = std::vector<const Reservation*>;
+
+Crew crew_of(const Scheduler& scheduler, const Reservation& member);
+
+/// Writes out what nodes need to run a crew's attempts.
+class GrantWriter {
+ public:
+  /// `ports` has those of each member, or is empty if the job needs none.
+  GrantWriter(const ServerState& state, const Jobs& jobs, Crew crew, std::vector<std::vector<int>> ports = {});
+
+  [[nodiscard]] Grant grant(size_t member) const;
+  [[nodiscard]] Lease lease(std::span<const Attempt> attempts) const;
+
+ private:
+  [[nodiscard]] Order order(size_t member, const Attempt& attempt) const;
+
+  const Settings& settings_;
+  Crew crew_;
+  const Job& job_;
+  const Jobs::Origin& origin_;
+  std::vector<std::vector<int>> ports_;
+  Launch launch_;
+};
+
+/// What `allot run` needs to know of the attempt that runs in the reservation.
+Running running_in(const ServerState& state, const Jobs& jobs, const Reservation& reservation);
+
+}  // namespace allot

@@ -1,0 +1,190 @@
+#include "server/job_views.h"
+
+#include <algorithm>
+
+#include "server/jobs.h"
+#include "spec/job_file.h"
+
+namespace allot {
+namespace {
+
+constexpr size_t sample_size = 8;
+constexpr auto expiry = "not started within its queue_timeout";
+
+std::string cause_of(const Outcome& outcome, StopReason stopping) {
+  if (outcome.ending == Ending::lost) return "lost: " + outcome.detail;
+  if (outcome.ending != Ending::stopped)
+    return outcome.detail.empty() ? plain_cause(outcome.exit_code) : outcome.detail;
+  switch (stopping) {
+    case StopReason::rank_ended: return "stopped because another rank ended";
+    case StopReason::scaled_down: return "scaled down";
+    case StopReason::shutdown: return "stopped with the server";
+    default: return "cancelled";
+  }
+}
+
+State state_of(Phase phase) {
+  switch (phase) {
+    case Phase::assigned: return State::running;
+    case Phase::succeeded: return State::succeeded;
+    case Phase::failed: return State::failed;
+    case Phase::cancelled: return State::cancelled;
+    default: return State::queued;
+  }
+}
+
+class TaskViewer {
+ public:
+  TaskViewer(ServerState& state, const Reference& reference)
+      : state_(state), job_(look_up(state, reference)), range_(reference.tasks()), tasks_(tasks_of(state, job_.id)) {}
+
+  [[nodiscard]] const JobRecord& job() const { return job_; }
+
+  [[nodiscard]] TaskPage list(const TaskFilter& filter) const {
+    const auto wanted = [&](State state) {
+      return filter.states.empty() || std::ranges::count(filter.states, state) > 0;
+    };
+    TaskPage page;
+    for (const auto& [range, record] : tasks_->spans({std::max(range_.first, filter.from), range_.end})) {
+      const bool may_be_leased = record.phase == Phase::assigned && wanted(State::queued);
+      if (record.phase == Phase::absent || !(wanted(state_of(record.phase)) || may_be_leased)) continue;
+      for (TaskIndex index = range.first; index < range.end; ++index) {
+        if (page.tasks.size() == filter.limit) return {std::move(page.tasks), index};
+        if (TaskView task = view(index, record); wanted(task.state)) page.tasks.push_back(std::move(task));
+      }
+    }
+    return page;
+  }
+
+ private:
+  [[nodiscard]] TaskView view(TaskIndex index, const TaskRecord& record) const {
+    TaskView task{.id = to_string(Reference{job_.id, index}), .index = index, .state = state_of(record.phase)};
+    const auto last = record.attempts > 0 ? state_.store.attempt(job_.id, index, record.attempts) : std::nullopt;
+    const Reservation* open = last ? state_.scheduler.reservations().holding(last->attempt.id) : nullptr;
+    if (open != nullptr && open->attempts.front().id != last->attempt.id) {
+      task.state = State::queued;  // Leased, and yet to start.
+      return task;
+    }
+    if (last) add_attempt(task, *last);
+    if (open != nullptr) task.started_at = open->since;
+    if (task.state == State::failed && job_.progress.expired) task.cause = expiry;
+    if (task.state == State::cancelled && (!last || last->attempt.stopping != StopReason::rank_ended))
+      task.cause = "cancelled";
+    return task;
+  }
+
+  static void add_attempt(TaskView& task, const AttemptRecord& record) {
+    task.attempt = record.attempt.number;
+    task.node = record.node;
+    task.option = record.option + 1;
+    task.devices = record.device_ids;
+    if (!record.outcome) {
+      if (record.attempt.stopping != StopReason::none) task.cause = "being stopped";
+      return;
+    }
+    if (record.outcome->ending != Ending::lost) task.exit_code = record.outcome->exit_code;
+    task.cause = cause_of(*record.outcome, record.attempt.stopping);
+    task.started_at = record.outcome->started_at;
+    task.ended_at = record.outcome->ended_at;
+  }
+
+  ServerState& state_;
+  JobRecord job_;
+  Range range_;
+  std::shared_ptr<const TaskTable> tasks_;
+};
+
+std::vector<PortView> ports_of(ServerState& state, const Reference& reference) {
+  const LiveJob* live = state.scheduler.find(reference.job);
+  std::vector<PortView> ports;
+  if (live == nullptr || live->job().ports.empty()) return ports;
+  for (const ReservationId id : live->reservations) {
+    const Reservation& reservation = state.scheduler.reservations().at(id);
+    if (reservation.attempts.empty()) continue;
+    const Reference task{reference.job, reservation.attempts.front().task};
+    if (reference.task && reference.task != task.task) continue;
+    const std::vector<int> numbers = state.store.ports(id);
+    for (size_t i = 0; i < std::min(numbers.size(), live->job().ports.size()); ++i) {
+      ports.push_back({to_string(task), live->job().ports[i],
+                       state.scheduler.fleet().node(reservation.seat.node).address, numbers[i]});
+    }
+  }
+  return ports;
+}
+
+TaskCounts count_of(State state) {
+  const auto one_if = [&](State other) { return state == other ? 1 : 0; };
+  return {one_if(State::queued), one_if(State::running), one_if(State::succeeded), one_if(State::failed),
+          one_if(State::cancelled)};
+}
+
+std::string reason_for_end(const JobStatus& status) {
+  if (status.state == State::succeeded) return "";
+  if (status.state == State::cancelled || status.sample.empty()) return "cancelled";
+  const TaskView& first = status.sample.front();
+  if (status.tasks.total() == 1 || first.cause == expiry) return first.cause;
+  return fmt::format("{} of {} tasks failed; {}: {}", status.tasks.failed, status.tasks.total(), first.id, first.cause);
+}
+
+Explanation explain_wait(ServerState& state, const LiveJob& live) {
+  Explanation explanation = state.scheduler.explain(live.id, state.clock.now());
+  for (const JobId other : live.awaited) {
+    const State fate = look_up(state, {other}).state;
+    if (!has_ended(fate)) continue;
+    explanation.summary = fmt::format("it runs after job {0}, which {1}; 'allot retry {0}' gives that another chance",
+                                      to_string(other), fate == State::failed ? "failed" : "was cancelled");
+  }
+  return explanation;
+}
+
+}  // namespace
+
+std::string plain_cause(int exit_code) { return exit_code == 0 ? "" : fmt::format("exit code {}", exit_code); }
+
+JobView view_of(const JobRecord& record) {
+  return {to_string(record.id), record.name,    record.state,    record.counts,
+          record.options,       record.command, record.priority, record.progress.submitted_at,
+          record.ended_at};
+}
+
+JobStatus status_of(ServerState& state, const Reference& reference) {
+  const TaskViewer viewer(state, reference);
+  JobStatus status{view_of(viewer.job())};
+  for (const State each : {State::failed, State::running, State::cancelled, State::succeeded, State::queued}) {
+    std::ranges::move(viewer.list({.states = {each}, .limit = sample_size - status.sample.size()}).tasks,
+                      std::back_inserter(status.sample));
+  }
+  if (reference.task) {
+    status.id = to_string(reference);
+    status.state = status.sample.front().state;
+    status.tasks = count_of(status.state);
+    status.ended_at = status.sample.front().ended_at;
+  }
+  status.ports = ports_of(state, reference);
+  if (has_ended(status.state)) status.reason = reason_for_end(status);
+  if (status.state == State::queued) status.reason = explain_wait(state, *state.scheduler.find(reference.job)).summary;
+  return status;
+}
+
+WhyView why_of(ServerState& state, const Reference& reference) {
+  const JobStatus status = status_of(state, reference);
+  WhyView why{status.id, status.name, status.state, status.reason};
+  if (status.tasks.queued > 0 || status.state == State::queued) {
+    Explanation explanation = explain_wait(state, *state.scheduler.find(reference.job));
+    why.summary = std::move(explanation.summary);
+    why.options = std::move(explanation.options);
+  } else if (status.reason == expiry) {
+    why.options = state.scheduler.survey(read_job(state.store.definition(reference.job).document).job);
+  } else if (why.summary.empty() && !status.sample.empty()) {
+    const TaskView& task = status.sample.front();
+    why.summary =
+        fmt::format("nothing waits; {} got option {} on {}", task.id, task.option.value_or(1), task.node.value_or(""));
+  }
+  return why;
+}
+
+TaskPage list_tasks(ServerState& state, const Reference& reference, const TaskFilter& filter) {
+  return TaskViewer(state, reference).list(filter);
+}
+
+}  // namespace allot

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "protocol/views.h"
+#include "server/state.h"
+
+// Jobs and tasks as users see them. Each throws NotFound for a job or task that does not exist.
+namespace allot {
+
+JobView view_of(const JobRecord& record);
+JobStatus status_of(ServerState& state, const Reference& reference);
+WhyView why_of(ServerState& state, const Reference& reference);
+
+struct TaskFilter {
+  std::vector<State> states;  ///< Empty for any.
+  TaskIndex from = 0;
+  size_t limit = 0;
+};
+
+TaskPage list_tasks(ServerState& state, const Reference& reference, const TaskFilter& filter);
+
+/// The cause of an end that has nothing to it but its exit code.
+std::string plain_cause(int exit_code);
+
+}  // namespace allot

@@ -1,0 +1,180 @@
+#include "server/jobs.h"
+
+#include <algorithm>
+
+#include "launch/launch.h"
+#include "spec/job_file.h"
+#include "spec/task_list.h"
+
+namespace allot {
+namespace {
+
+std::shared_ptr<const Job> job_from(const Tree& document) { return std::make_shared<Job>(read_job(document).job); }
+
+bool has_task_in(const TaskTable& tasks, Range range, std::initializer_list<Phase> phases) {
+  return std::ranges::any_of(tasks.spans(range),
+                             [&](const auto& span) { return std::ranges::count(phases, span.value.phase) > 0; });
+}
+
+}  // namespace
+
+/// A job of a submission that has been checked, and has no id yet.
+struct Jobs::Arrival {
+  std::shared_ptr<const Job> job;
+  std::vector<JobId> after_known;
+  std::vector<size_t> after_earlier;  // Positions in the same submission.
+};
+
+Jobs::Jobs(ServerState& state) : state_(state) {
+  std::map<SubmissionId, std::shared_ptr<const Context>> contexts;
+  for (const JobId id : state_.store.unfinished_jobs()) {
+    const Definition definition = state_.store.definition(id);
+    auto& context = contexts[definition.submission];
+    if (!context) context = std::make_shared<Context>(state_.store.context(definition.submission));
+    admit(id, {job_from(definition.document), look_up(state_, {id}).progress, state_.store.tasks(id)}, definition,
+          context);
+  }
+}
+
+Receipt Jobs::submit(const Submission& submission, const std::optional<Console>& console) {
+  Receipt receipt;
+  for (const JobId id : state_.store.jobs_submitted_as(submission.key))
+    receipt.jobs.push_back({id, look_up(state_, {id}).name});
+  if (!receipt.jobs.empty()) return receipt;
+
+  const std::vector<Arrival> arrivals = examine(submission);
+  if (console && arrivals.size() != 1) reject("'run' takes one job, not {}; 'submit' takes several", arrivals.size());
+  if (console && !state_.scheduler.could_ever_fit(*arrivals.front().job)) {
+    fail("nothing known could ever fit this job{}", describe_in_full(state_.scheduler.survey(*arrivals.front().job)));
+  }
+
+  const auto context = std::make_shared<Context>(submission.context);
+  context->environment = inheritable(std::move(context->environment));
+  const SubmissionId source = state_.store.add_submission(submission.key, *context);
+  for (const auto& [job, after_known, after_earlier] : arrivals) {
+    Definition definition{source, after_known, console, submission.jobs[receipt.jobs.size()].job};
+    for (const size_t position : after_earlier) definition.prerequisites.push_back(receipt.jobs[position].id);
+    const JobId id = state_.store.define(std::nullopt, definition, *job);
+    admit(id, {job, state_.clock.now()}, definition, context);
+    receipt.jobs.push_back({id, job->name});
+  }
+  add_warnings(receipt);
+  return receipt;
+}
+
+std::vector<Jobs::Arrival> Jobs::examine(const Submission& submission) const {
+  if (submission.jobs.empty()) reject("there is no job to submit");
+  if (!submission.context.directory.starts_with('/'))
+    reject("a submission needs context.directory, as an absolute path");
+  std::vector<Arrival> arrivals;
+  std::multimap<std::string, size_t> by_name;
+  const auto examine_one = [&](const Tree& document) {
+    JobReading reading = read_job(document);
+    require_commands(reading.job, {});
+    if (!reading.losses.empty() && !submission.lossy) reject("{}", reading.losses.front());
+    Arrival arrival{std::make_shared<Job>(std::move(reading.job))};
+    for (const std::string& other : arrival.job->after) {
+      const auto [first, last] = by_name.equal_range(other);
+      std::for_each(first, last, [&](const auto& entry) { arrival.after_earlier.push_back(entry.second); });
+      if (first != last) continue;
+      const bool is_number = std::ranges::all_of(other, is_digit);
+      if (!is_number || !state_.store.job(arrival.after_known.emplace_back(parse_reference(other).job))) {
+        reject("after: there is no job {}; give a job's id, or the name of an earlier job in this submission",
+               quote(other));
+      }
+    }
+    by_name.emplace(arrival.job->name, arrivals.size());
+    arrivals.push_back(std::move(arrival));
+  };
+  for (const JobDocument& document : submission.jobs) {
+    located(document.origin.empty() ? Location{} : Location::in(document.origin), [&] { examine_one(document.job); });
+  }
+  return arrivals;
+}
+
+void Jobs::admit(JobId id, LifeCycle life, const Definition& definition, std::shared_ptr<const Context> context) {
+  std::set<JobId> awaited;
+  for (const JobId other : definition.prerequisites) {
+    if (state_.scheduler.find(other) != nullptr || look_up(state_, {other}).state != State::succeeded)
+      awaited.insert(other);
+  }
+  state_.scheduler.admit(id, std::move(life), std::move(awaited));
+  origins_[id] = {std::move(context), definition.console};
+}
+
+void Jobs::add_warnings(Receipt& receipt) {
+  constexpr size_t most_explained = 3;
+  size_t misfits = 0;
+  for (const Receipt::Entry& entry : receipt.jobs) {
+    const Job& job = state_.scheduler.find(entry.id)->job();
+    if (state_.scheduler.could_ever_fit(job) || ++misfits > most_explained) continue;
+    receipt.warnings.push_back(fmt::format("job {} is queued, but nothing known could ever fit it{}",
+                                           to_string(entry.id), describe_in_full(state_.scheduler.survey(job))));
+  }
+  if (misfits > most_explained)
+    receipt.warnings.push_back("nothing known could ever fit " + counted(misfits - most_explained, "more job"));
+}
+
+void Jobs::cancel(const Reference& target) {
+  look_up(state_, target);
+  if (state_.scheduler.find(target.job) != nullptr) state_.scheduler.cancel(target.job, target.tasks());
+}
+
+void Jobs::retry(const Reference& target, const Tree& changes) {
+  const JobRecord record = look_up(state_, target);
+  const LiveJob* live = state_.scheduler.find(target.job);
+  Definition definition = state_.store.definition(target.job);
+  const auto before = job_from(definition.document);
+  definition.document = with_flags(std::move(definition.document), changes);
+  const auto job = job_from(definition.document);
+  require_commands(*job, {});
+
+  const std::string id = to_string(target);
+  if (job->gang != before->gang || job->indices != before->indices)
+    reject("a retry cannot change which tasks {} has; submit a new job", id);
+  if (!has_task_in(*tasks_of(state_, target.job), target.tasks(), {Phase::failed, Phase::cancelled}))
+    fail("nothing of {} has failed or was cancelled", id);
+  if (live != nullptr && job->gang) fail("the ranks of {} start together, and some have not ended yet", id);
+  if (live != nullptr && !live->reservations.empty() && !changes.entries().empty()) {
+    fail("{} cannot be changed while some of its tasks run; wait for it or cancel it first", to_string(target.job));
+  }
+
+  if (live == nullptr) {
+    definition.console.reset();
+    auto context = std::make_shared<Context>(state_.store.context(definition.submission));
+    admit(target.job, {before, record.progress, state_.store.tasks(target.job)}, definition, std::move(context));
+  }
+  state_.store.define(target.job, definition, *job);
+  state_.scheduler.retry(target.job, target.tasks(), job, state_.clock.now());
+}
+
+void Jobs::scale(JobId id, TaskIndex replicas) {
+  const JobRecord record = look_up(state_, {id});
+  const LiveJob* live = state_.scheduler.find(id);
+  if (replicas < 0 || replicas > most_tasks) reject("a service may have from 0 to {} tasks", most_tasks);
+  if (live == nullptr || record.progress.cancelled)
+    fail("job {} has ended; 'allot retry' starts it again", to_string(id));
+  const Job& job = live->job();
+  if (!job.service) fail("job {} is not a service; only a job with 'restart: always' can be scaled", to_string(id));
+  if (job.gang || !job.each.empty())
+    fail("the tasks of job {} are set by its ranks or 'each'; write a service that scales with 'array'", to_string(id));
+  state_.scheduler.scale(id, replicas);
+}
+
+JobRecord look_up(ServerState& state, const Reference& reference) {
+  std::optional<JobRecord> record = state.store.job(reference.job);
+  if (!record) throw NotFound(fmt::format("there is no job {}; 'allot jobs' lists them", to_string(reference.job)));
+  if (reference.task && tasks_of(state, reference.job)->at(*reference.task).phase == Phase::absent) {
+    throw NotFound(fmt::format("job {0} has no task {1}; 'allot tasks {0}' lists them", to_string(reference.job),
+                               *reference.task));
+  }
+  return std::move(*record);
+}
+
+std::shared_ptr<const TaskTable> tasks_of(ServerState& state, JobId id) {
+  const LiveJob* live = state.scheduler.find(id);
+  if (live == nullptr) return std::make_shared<TaskTable>(state.store.tasks(id));
+  return {std::shared_ptr<void>(), &live->life.tasks()};  // Borrowed, not owned.
+}
+
+}  // namespace allot

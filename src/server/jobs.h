@@ -1,0 +1,50 @@
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "protocol/submission.h"
+#include "protocol/views.h"
+#include "server/state.h"
+
+namespace allot {
+
+/// Takes jobs in, and changes them at their users' word. What it refuses, it has left no trace of.
+class Jobs {
+ public:
+  /// What a live job's tasks take over from its submitter.
+  struct Origin {
+    std::shared_ptr<const Context> context;
+    std::optional<Console> console;
+  };
+
+  /// Admits the stored jobs that have not ended.
+  explicit Jobs(ServerState& state);
+
+  /// With a console, the job belongs to an `allot run`, and is refused if it could never fit.
+  Receipt submit(const Submission& submission, const std::optional<Console>& console = {});
+  void cancel(const Reference& target);
+  void retry(const Reference& target, const Tree& changes);
+  void scale(JobId id, TaskIndex replicas);
+
+  [[nodiscard]] const Origin& origin(JobId id) const { return origins_.at(id); }
+  void forget(JobId id) { origins_.erase(id); }
+
+ private:
+  struct Arrival;
+
+  [[nodiscard]] std::vector<Arrival> examine(const Submission& submission) const;
+  void admit(JobId id, LifeCycle life, const Definition& definition, std::shared_ptr<const Context> context);
+  void add_warnings(Receipt& receipt);
+
+  ServerState& state_;
+  std::map<JobId, Origin> origins_;
+};
+
+/// Throws NotFound if there is no such job, or it has no such task.
+JobRecord look_up(ServerState& state, const Reference& reference);
+
+/// The live table of a job that has not ended, else the stored one.
+std::shared_ptr<const TaskTable> tasks_of(ServerState& state, JobId id);
+
+}  // namespace allot

@@ -1,0 +1,103 @@
+#include "server/main.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "os/host.h"
+#include "os/log.h"
+#include "os/process.h"
+#include "os/socket.h"
+#include "server/api.h"
+#include "server/local_agents.h"
+
+namespace allot {
+namespace {
+
+using namespace std::chrono_literals;
+
+Fd lock_home(const Home& home) {
+  Fd lock = try_lock(home.server_lock());
+  if (!lock) fail("another server is using {}", home.root().string());
+  if (ftruncate(lock.get(), 0) != 0 || !write_all(lock.get(), host_name()) || fsync(lock.get()) != 0)
+    fail_to("write " + home.server_lock().string());
+  return lock;
+}
+
+/// From here, the processes of another host can be neither seen nor stopped.
+void claim_for_this_host(Store& store, const Home& home, bool take_over) {
+  const std::string last = store.setting("host").value_or(Tree::of(host_name())).text();
+  if (last != host_name() && !take_over && !store.open_reservations().empty()) {
+    fail(
+        "{0} has tasks that may still run on the host {1}; use allot there, or give this host its own ALLOT_HOME. If "
+        "{1} is gone for "
+        "good, run 'allot server start --take-over'",
+        home.root().string(), last);
+  }
+  store.set("host", Tree::of(host_name()));
+}
+
+/// A server that crashed or stepped aside comes back as it was. After `server stop` it starts afresh, except that
+/// merely looking at the jobs that were left must neither run them nor move them to another fleet.
+Server::Terms agree_terms(Store& store, const Home& home, const StartRequest& request) {
+  const bool stopped = exists(home.stop_mark());
+  const bool paused = request.only_to_stop || (stopped && request.on_demand && !store.unfinished_jobs().empty());
+  const auto stored = from_tree<Settings>(store.setting("settings").value_or(Tree::map()));
+  const bool stays = !request.on_demand || (!stopped && store.setting("stays").value_or(to_tree(false)).boolean());
+  Server::Terms terms{request.settings.value_or(!stopped || paused ? stored : Settings{}),
+                      stays ? std::nullopt : std::optional(request.idle), paused};
+  store.set("settings", to_tree(terms.settings));
+  store.set("stays", to_tree(stays));
+  return terms;
+}
+
+void serve(EventLoop& loop, const Home& home, const StartRequest& request,
+           const std::function<void(const ServerStatus&)>& ready) {
+  Store store(home.database());
+  Logs logs(home.task_logs());
+  claim_for_this_host(store, home, request.take_over);
+  const Server::Terms terms = agree_terms(store, home, request);
+  Roster roster(terms.settings, host_name());
+
+  std::function<void()> open_doors;
+  const auto leave = [&](Server::Departure why) {
+    if (why == Server::Departure::stopped) open_file(home.stop_mark(), O_WRONLY | O_CREAT);
+    if (why != Server::Departure::restarting) remove_file(home.socket());
+    loop.stop();
+  };
+  const auto resumed = [&] { remove_file(home.stop_mark()); };
+  Server server(loop, store, logs, roster, terms, {[&] { open_doors(); }, resumed, leave});
+  LocalAgents agents(loop, home, roster, server.agents());
+
+  const Identity identity{getpid(), "unix://" + home.socket().string()};
+  HttpServer http(
+      [&](const HttpMessage& message, const Responder& respond) { answer(server, identity, message, respond); });
+  std::unique_ptr<Subscription> clients;
+  open_doors = [&] {
+    agents.keep_alive();
+    if (!terms.paused) resumed();
+    clients =
+        loop.on_connection(listen_at(home.socket()), [&](Fd socket) { http.serve(loop.stream(std::move(socket))); });
+    log("allot {} serves {}", ALLOT_VERSION, identity.url);
+    ready(status_of(server, identity));
+  };
+  const auto signals = loop.on_signals({SIGINT, SIGTERM}, [&](int) { server.stop(); });
+  loop.run();
+}
+
+}  // namespace
+
+void run_server(const Home& home, const StartRequest& request, const std::function<void(const ServerStatus&)>& ready) {
+  umask(S_IRWXG | S_IRWXO);
+  raise_open_file_limit();
+  const Fd lock = lock_home(home);
+  EventLoop loop;
+  serve(loop, home, request, ready);
+  loop.drain(1s);
+  await_children(5s);
+  log("the server has left");
+}
+
+}  // namespace allot

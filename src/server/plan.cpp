@@ -1,0 +1,68 @@
+#include "server/plan.h"
+
+#include <numeric>
+
+#include "schedule/planner.h"
+#include "server/fleet_views.h"
+
+namespace allot {
+namespace {
+
+/// Real ports are found only when a task starts.
+constexpr int first_example_port = 29500;
+
+class PlanWriter {
+ public:
+  PlanWriter(const Snapshot& fleet, const LaunchSettings& settings)
+      : fleet_(fleet.ledger.fleet()), settings_(settings), planner_(fleet) {}
+
+  PlannedJob add(const Job& job, JobId position) {
+    JobPlan plan = planner_.add(job, fmt::format("planned job {} ({})", to_string(position), job.name));
+    PlannedJob planned{.name = job.name, .placed = !plan.starts.empty(), .options = std::move(plan.reports)};
+    for (const JobPlan::Start& start : plan.starts) add_tasks(job, position, start, planned.tasks);
+    planned.waiting = job.gang && planned.placed ? 0 : job.task_count() - planned.tasks.size();
+    for (const OptionReport& report : planned.options) planned.reasons.push_back(describe(report));
+    if (planned.placed && planned.waiting > 0)
+      planned.reasons.push_back(counted(planned.waiting, "more task") + " would wait for these to end");
+    return planned;
+  }
+
+ private:
+  void add_tasks(const Job& job, JobId id, const JobPlan::Start& start, std::vector<PlannedTask>& tasks) {
+    std::vector<Berth> berths;
+    std::vector<std::vector<int>> ports;
+    for (const Seat& seat : start.seats) {
+      berths.push_back({&fleet_.node(seat.node), &seat.claim, seat.group});
+      std::vector<int>& own = ports.emplace_back(Launch::ports_wanted(job, ports.size()));
+      std::iota(own.begin(), own.end(), first_example_port + ports_used_[seat.node]);
+      ports_used_[seat.node] += static_cast<int>(own.size());
+    }
+    const Launch launch(settings_, id, job, start.option, berths);
+    for (size_t berth = 0; berth < berths.size(); ++berth) {
+      const TaskIndex index = start.first_task + static_cast<TaskIndex>(berth);
+      PlannedTask& task = tasks.emplace_back(PlannedTask{index, berths[berth].node->name, start.option + 1});
+      task.env = launch.steps({berth, index, 1, ports[berth], ports.front()}).front().env;
+      for (const auto& [slot, charge] : berths[berth].claim->devices) {
+        const Device& device = berths[berth].node->devices[slot];
+        task.devices.push_back({device.index, device.id, device.vendor, device.type, device.model,
+                                share_of(device, charge), device.declared});
+      }
+    }
+  }
+
+  const Fleet& fleet_;
+  const LaunchSettings& settings_;
+  Planner planner_;
+  std::map<NodeId, int> ports_used_;
+};
+
+}  // namespace
+
+PlanView plan_jobs(const Snapshot& fleet, const std::vector<Job>& jobs, const LaunchSettings& settings) {
+  PlanWriter writer(fleet, settings);
+  PlanView plan;
+  for (const Job& job : jobs) plan.jobs.push_back(writer.add(job, JobId{std::ssize(plan.jobs) + 1}));
+  return plan;
+}
+
+}  // namespace allot

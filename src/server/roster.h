@@ -1,0 +1,36 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "model/node.h"
+#include "protocol/settings.h"
+
+namespace allot {
+
+/// The nodes on the server's own machine, each of which gets a local agent: the machine itself, or a rehearsal's.
+class Roster {
+ public:
+  /// Rejects a bad fleet file with an InputError.
+  Roster(const Settings& settings, const std::string& host);
+
+  /// For a node of an earlier run that still has tasks. Unless it is on the roster, it gets an agent just to see them
+  /// to their end.
+  void recall(const std::string& name);
+
+  [[nodiscard]] const std::set<std::string>& names() const { return names_; }
+  [[nodiscard]] bool is_retired(const std::string& name) const { return retired_.contains(name); }
+  [[nodiscard]] bool is_discovered(const std::string& name) const { return !rehearsal_ && !is_retired(name); }
+  /// The node as it is to be scheduled, given what its agent found.
+  [[nodiscard]] Node resolve(Node found) const;
+  [[nodiscard]] const Strings& warnings() const { return warnings_; }
+
+ private:
+  bool rehearsal_;
+  std::set<std::string> names_;
+  std::set<std::string> retired_;
+  std::map<std::string, Node> declared_;
+  Strings warnings_;
+};
+
+}  // namespace allot

@@ -1,0 +1,68 @@
+#pragma once
+
+#include "server/attachments.h"
+#include "server/waiters.h"
+
+namespace allot {
+
+/// Joins the parts, and runs their one cycle: events come in; then it decides, stores, and only then tells anyone.
+/// It knows the outside through its clock, its store and its links alone.
+class Server {
+ public:
+  struct Terms {
+    Settings settings;
+    std::optional<Duration> idle;  ///< Leave after this long with nothing to do.
+    bool paused = false;           ///< Start nothing until someone asks for work to be done.
+  };
+
+  enum class Departure : std::uint8_t {
+    idle,
+    stopped,     ///< Every task has ended.
+    restarting,  ///< Tasks run on, for the next server.
+  };
+
+  struct Hooks {
+    std::function<void()> ready;  ///< Every node of the roster has joined.
+    std::function<void()> resumed;
+    std::function<void(Departure)> leave;
+  };
+
+  Server(Clock& clock, Store& store, Logs& logs, Roster& roster, const Terms& terms, Hooks hooks);
+
+  /// Runs the cycle now.
+  void settle();
+  /// A client asked for something, so this is no time to leave.
+  void note_use();
+  void resume();
+  /// Ends and requeues every task, calls `done`, and leaves.
+  void stop(std::function<void()> done = {});
+  void step_aside() const { hooks_.leave(Departure::restarting); }
+
+  ServerState& state() { return state_; }
+  Jobs& jobs() { return jobs_; }
+  Agents& agents() { return agents_; }
+  Attachments& attachments() { return attachments_; }
+  Waiters& waiters() { return waiters_; }
+  [[nodiscard]] ServerStatus status() const;
+
+ private:
+  void prepare_for_run();
+  [[nodiscard]] bool has_work() const;
+
+  Hooks hooks_;
+  std::optional<Duration> idle_time_;
+  bool paused_;
+  bool ready_ = false;
+  bool stopping_ = false;
+  bool had_work_ = true;
+  std::vector<std::function<void()>> when_stopped_;
+
+  ServerState state_;
+  Jobs jobs_;
+  Agents agents_;
+  Attachments attachments_;
+  Waiters waiters_;
+  std::unique_ptr<Alarm> idle_;
+};
+
+}  // namespace allot

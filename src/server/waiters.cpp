@@ -1,0 +1,30 @@
+#include "server/waiters.h"
+
+namespace allot {
+
+void Waiters::add(const Reference& awaited, Duration patience, std::function<void()> wake) {
+  if (patience <= Duration::zero() || is_over(awaited)) return wake();
+  const auto entry = waiters_.emplace(awaited.job, Waiter{awaited, std::move(wake)});
+  entry->second.patience = state_.clock.alarm([this, entry] { waiters_.extract(entry).mapped().wake(); });
+  entry->second.patience->set(state_.clock.now() + patience);
+}
+
+void Waiters::carry_out(const Changes& changes) {
+  std::vector<std::function<void()>> due;
+  for (const Changes::JobUpdate& update : changes.jobs) {
+    for (auto [entry, last] = waiters_.equal_range(update.id); entry != last;) {
+      const auto each = entry++;
+      if (is_over(each->second.awaited)) due.push_back(std::move(waiters_.extract(each).mapped().wake));
+    }
+  }
+  for (const auto& wake : due) wake();
+}
+
+bool Waiters::is_over(const Reference& awaited) const {
+  const LiveJob* live = state_.scheduler.find(awaited.job);
+  if (live == nullptr || !awaited.task) return live == nullptr;
+  const Phase phase = live->life.tasks().at(*awaited.task).phase;
+  return phase != Phase::queued && phase != Phase::resting && phase != Phase::assigned;
+}
+
+}  // namespace allot

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <type_traits>
+
+#include "model/job.h"
+#include "syntax/tree.h"
+
+namespace allot {
+
+/// Reads a scalar with `parse`, and adds the key and place to any error.
+template <class Parse>
+auto read_scalar(const Tree& tree, Parse parse) {
+  const std::string& text = tree.text();
+  try {
+    return parse(text);
+  } catch (const InputError& error) {
+    const bool named_already = tree.key().empty() || (tree.where().source && tree.where().line == 0);  // By a flag.
+    reject_at(tree.where(), "{}{}", named_already ? "" : printable(tree.key()) + ": ", error.what());
+  }
+}
+
+/// The entries of a map whose keys are all known.
+class Fields {
+ public:
+  /// `what` names the thing in errors: "job".
+  Fields(const Tree& map, std::string_view what, const Strings& known_keys);
+
+  [[nodiscard]] const Tree* find(std::string_view key) const { return map_.find(key); }
+  [[nodiscard]] const Tree& required(std::string_view key) const;
+  [[nodiscard]] std::span<const Tree> items(std::string_view key) const;
+  [[nodiscard]] std::string text(std::string_view key) const;
+  [[nodiscard]] std::optional<std::int64_t> integer(std::string_view key, std::int64_t least, std::int64_t most) const;
+  /// A list of words, which may also be written as one text with commas.
+  [[nodiscard]] Strings words(std::string_view key) const;
+
+  template <class Parse>
+  [[nodiscard]] auto read(std::string_view key, Parse parse) const
+      -> std::optional<std::invoke_result_t<Parse, const std::string&>> {
+    const Tree* value = find(key);
+    if (value == nullptr) return std::nullopt;
+    return read_scalar(*value, parse);
+  }
+
+  /// Rejects a map that has both keys.
+  void exclude(std::string_view key, std::string_view other, std::string_view why) const;
+
+ private:
+  const Tree& map_;
+  std::string_view what_;
+};
+
+/// Text that can be handed to a process: no NUL.
+std::string read_argument(const Tree& tree);
+Variables read_variables(const Tree& tree);
+
+}  // namespace allot

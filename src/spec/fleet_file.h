@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "model/error.h"
+#include "model/node.h"
+
+namespace allot {
+
+struct FleetReading {
+  std::vector<Node> nodes;
+  Strings losses;  ///< What the file asks for that allot cannot honour.
+};
+
+enum class FleetUse : std::uint8_t {
+  whole,     ///< It is all that is known of the nodes, so each needs its CPUs.
+  addition,  ///< It adds to nodes that are discovered.
+};
+
+/// Rejects bad input with an InputError.
+FleetReading read_fleet(std::string_view bytes, const Location& source, FleetUse use);
+
+/// A discovered node with what its entry in a fleet file adds: attributes, limits on CPUs and memory, further devices,
+/// and further facts about the devices that were found at the same index.
+Node with_declared(Node found, const Node& declared);
+
+}  // namespace allot

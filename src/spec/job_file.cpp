@@ -1,0 +1,174 @@
+#include "spec/job_file.h"
+
+#include <algorithm>
+#include <set>
+
+#include "devices/facts.h"
+#include "spec/options.h"
+#include "spec/task_list.h"
+
+namespace allot {
+namespace {
+
+constexpr std::int64_t most_retries = 1'000'000;
+constexpr std::int64_t highest_priority = 1'000'000'000;
+constexpr size_t most_ports = 64;
+constexpr size_t longest_name = 256;
+
+const Strings job_keys = Layer::keys_and(
+    {"name",     "options",   "prefer",        "patience", "queue_timeout", "array",  "each",    "max_running",
+     "groups",   "placement", "isolate_ranks", "after",    "time",          "grace",  "retries", "restart",
+     "priority", "ports",     "workdir",       "output",   "tenant",        "borrow", "inherit", "default_device"});
+
+/// Whether the key has the value `yes` and not `no`, its default.
+bool read_switch(const Fields& fields, std::string_view key, const std::string& no, const std::string& yes) {
+  const auto is_yes = [&](const std::string& text) {
+    if (!equal_ignoring_case(text, no) && !equal_ignoring_case(text, yes))
+      reject("{} is not known; use '{}' or '{}'", quote(text), no, yes);
+    return equal_ignoring_case(text, yes);
+  };
+  return fields.read(key, is_yes).value_or(false);
+}
+
+Strings read_ports(const Fields& fields) {
+  Strings ports = fields.words("ports");
+  std::set<std::string> seen;
+  for (const std::string& port : ports) {
+    const Location& where = fields.find("ports")->where();
+    if (!is_variable_name(port))
+      reject_at(where, "{} is not a port's name; write a word such as 'http', and allot finds the number", quote(port));
+    if (!seen.insert(upper(port)).second) reject_at(where, "the port {} appears twice", quote(port));
+    if (seen.size() > most_ports) reject_at(where, "a task may have at most {} ports", most_ports);
+  }
+  return ports;
+}
+
+std::string read_name(const Fields& fields, const Job& job) {
+  const std::string name = fields.text("name");
+  if (name.size() > longest_name)
+    reject_at(fields.find("name")->where(), "a name may have at most {} characters", longest_name);
+  const Strings& command = job.options.front().groups.front().steps.front().arguments;
+  if (!name.empty() || command.empty()) return name.empty() ? "job" : name;
+  const std::string program = is_shell_command(command) ? split(command[2], " \t\r\n").front() : command.front();
+  return program.substr(program.rfind('/') + 1, longest_name);
+}
+
+void read_tasks(const Fields& fields, Job& job) {
+  fields.exclude("array", "each", "each already makes one task per line");
+  for (const auto* key : {"array", "each", "max_running"}) {
+    if (job.gang && fields.find(key) != nullptr) {
+      reject_at(fields.find(key)->where(),
+                "'{}' cannot go with ranks or groups, which start together; submit one job for each", key);
+    }
+  }
+  if (const Tree* array = fields.find("array")) job.indices = read_array(*array);
+  if (const Tree* each = fields.find("each")) {
+    job.each = read_each(*each, job);
+    job.indices = {{0, static_cast<TaskIndex>(job.each.size())}};
+  }
+  job.max_running = fields.integer("max_running", 1, most_tasks);
+}
+
+void find_losses(const Tree& tree, Strings& losses) {
+  const auto lose = [&](std::string_view key, std::string_view why) {
+    if (const Tree* value = tree.find(key))
+      losses.push_back(value->where().prefix(fmt::format("'{}' cannot be honoured: {}", key, why)));
+  };
+  lose("image", "this version does not run containers");
+  lose("tenant", "this version has no tenants");
+  if (const Tree* borrow = tree.find("borrow"); borrow != nullptr && lower(borrow->text()) != "never")
+    lose("borrow", "this version has no tenants");
+  for (const auto* key : {"options", "groups"}) {
+    const Tree* parts = tree.find(key);
+    if (parts == nullptr) continue;
+    for (const Tree& part : parts->is_map() ? parts->entries() : parts->items()) find_losses(part, losses);
+  }
+}
+
+/// The first mask that `env` sets for a task with devices, where allot's own takes its place.
+std::optional<std::string> overridden_mask(const Job& job) {
+  for (const Option& option : job.options) {
+    for (const Group& group : option.groups) {
+      if (group.needs.empty()) continue;
+      for (const Invocation& step : group.steps) {
+        const auto mask =
+            std::ranges::find_if(step.env, [](const auto& entry) { return is_mask_variable(entry.first); });
+        if (mask != step.env.end()) return mask->first;
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+void erase_everywhere(Tree& document, const std::string& key) {
+  for (const auto* holder : {"options", "groups", "steps"}) {
+    Tree* parts = document.find(holder);
+    if (parts == nullptr) continue;
+    for (Tree& part : parts->children()) {
+      if (!part.is_map()) continue;
+      part.erase(key);
+      erase_everywhere(part, key);
+    }
+  }
+}
+
+}  // namespace
+
+JobReading read_job(const Tree& document) {
+  const Fields fields(document, "job", job_keys);
+  JobReading reading;
+  Job& job = reading.job;
+  located(document.where(), [&] { read_options(fields, job); });
+  read_tasks(fields, job);
+  job.name = read_name(fields, job);
+  job.after = fields.words("after");
+  job.queue_timeout = fields.read("queue_timeout", parse_duration);
+  job.grace = fields.read("grace", parse_duration).value_or(job.grace);
+  job.retries = static_cast<int>(fields.integer("retries", 0, most_retries).value_or(0));
+  job.priority = static_cast<int>(fields.integer("priority", -highest_priority, highest_priority).value_or(0));
+  job.service = read_switch(fields, "restart", "never", "always");
+  job.keep_logs = !read_switch(fields, "output", "logs", "none");
+  job.isolate_ranks = fields.find("isolate_ranks") != nullptr && fields.find("isolate_ranks")->boolean();
+  job.ports = read_ports(fields);
+  job.workdir = fields.text("workdir");
+  static_cast<void>(fields.words("inherit"));  // On this machine a task inherits everything.
+  find_losses(document, reading.losses);
+  if (const auto mask = overridden_mask(job)) {
+    reading.warnings.push_back(
+        document.where().prefix(*mask + " in 'env' is ignored: allot sets the masks of a task that has devices"));
+  }
+  return reading;
+}
+
+void require_commands(const Job& job, const Location& where) {
+  for (const Option& option : job.options) {
+    for (const Group& group : option.groups) {
+      if (std::ranges::none_of(group.steps, &Strings::empty, &Invocation::arguments)) continue;
+      reject_at(where, "{} has no command; add 'command:' to it, or give one after '--'",
+                group.steps.size() > 1 ? "a step"
+                : group.name.empty()   ? "the job"
+                                       : "the group " + quote(group.name));
+    }
+  }
+}
+
+Tree with_flags(Tree document, const Tree& flags) {
+  static_cast<void>(document.entries());  // Rejects what is not a job at all.
+  for (const Tree& flag : flags.entries()) {
+    const Tree* old = document.find(flag.key());
+    Tree merged = flag;
+    if (old != nullptr && flag.key() == "env") {
+      for (const Tree& variable : old->entries()) {
+        if (flag.find(variable.key()) == nullptr) merged.push(variable);
+      }
+    } else if (old != nullptr && (flag.key() == "require" || flag.key() == "prefer")) {
+      for (const Tree& item : old->items()) merged.push(item);
+    } else if (flag.key() != "env" && flag.key() != "require" && flag.key() != "name") {
+      erase_everywhere(document, flag.key());
+    }
+    document.set(flag.key(), std::move(merged));
+  }
+  return document;
+}
+
+}  // namespace allot

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "model/job.h"
+#include "spec/fields.h"
+
+namespace allot {
+
+/// A device request: its options, in order.
+using Request = std::vector<Needs>;
+
+struct Step {
+  Invocation invocation;
+  std::optional<Request> devices;
+  std::optional<Milli> cpus;
+  std::optional<Bytes> memory;
+};
+
+/// The keys that a job, an option and a group share. Each of these lies over the one before.
+struct Layer {
+  std::optional<Request> devices;
+  std::optional<Milli> cpus;
+  std::optional<Bytes> memory;
+  std::vector<Test> require;
+  std::optional<size_t> ranks;
+  std::optional<size_t> ranks_per_node;
+  std::vector<Step> steps;  ///< A `command` is one step.
+  Variables env;
+
+  static Strings keys_and(const Strings& others);
+  static Layer read(const Fields& fields);
+
+  /// Variables are replaced by name and required tests by attribute; the rest is replaced whole.
+  [[nodiscard]] Layer over(Layer base) const;
+  /// One group for each option of its request, large enough for every step.
+  [[nodiscard]] std::vector<Group> groups(const std::string& name) const;
+};
+
+constexpr size_t most_options = 64;
+constexpr std::int64_t most_ranks = 4096;
+
+/// Every pairing of an item of `first` with one of `second`, with `first` changing slowest.
+template <class A, class B, class Combine>
+std::vector<A> multiply(const std::vector<A>& first, const std::vector<B>& second, Combine combine) {
+  if (first.size() * second.size() > most_options)
+    reject("the requests multiply out to more than {} options", most_options);
+  std::vector<A> product;
+  for (const A& a : first) {
+    for (const B& b : second) product.push_back(combine(a, b));
+  }
+  return product;
+}
+
+}  // namespace allot

@@ -1,0 +1,88 @@
+#include "store/database.h"
+
+#include <sqlite3.h>
+
+namespace allot {
+namespace {
+
+[[noreturn]] void fail_on(sqlite3* connection) {
+  const char* file = sqlite3_db_filename(connection, "main");
+  throw StoreError(fmt::format("{}: {}", file == nullptr ? "the store" : file, sqlite3_errmsg(connection)));
+}
+
+void check(sqlite3_stmt* statement, int result) {
+  if (result != SQLITE_OK) fail_on(sqlite3_db_handle(statement));
+}
+
+}  // namespace
+
+Rows::Rows(sqlite3_stmt* statement) : statement_(statement, sqlite3_reset) {}
+
+bool Rows::next() {
+  read_ = 0;
+  const int result = sqlite3_step(statement_.get());
+  if (result != SQLITE_ROW && result != SQLITE_DONE) check(statement_.get(), result);
+  return result == SQLITE_ROW;
+}
+
+void Rows::bind_null() { check(statement_.get(), sqlite3_bind_null(statement_.get(), ++bound_)); }
+
+void Rows::bind_integer(std::int64_t value) {
+  check(statement_.get(), sqlite3_bind_int64(statement_.get(), ++bound_, value));
+}
+
+void Rows::bind_text(std::string_view value) {
+  const char* text = value.empty() ? "" : value.data();
+  check(statement_.get(),
+        sqlite3_bind_text64(statement_.get(), ++bound_, text, value.size(), SQLITE_TRANSIENT, SQLITE_UTF8));
+}
+
+bool Rows::skip_null() {
+  const bool is_null = sqlite3_column_type(statement_.get(), read_) == SQLITE_NULL;
+  if (is_null) ++read_;
+  return is_null;
+}
+
+std::int64_t Rows::integer() { return sqlite3_column_int64(statement_.get(), read_++); }
+
+std::string Rows::text() {
+  const auto* bytes = static_cast<const char*>(sqlite3_column_blob(statement_.get(), read_));
+  const auto size = static_cast<size_t>(sqlite3_column_bytes(statement_.get(), read_++));
+  return size == 0 ? std::string() : std::string(bytes, size);
+}
+
+Database::Database(const Path& path) : connection_(nullptr, sqlite3_close) {
+  sqlite3* connection = nullptr;
+  const int result = sqlite3_open(path.c_str(), &connection);
+  connection_.reset(connection);
+  if (result != SQLITE_OK) fail_on(connection);
+  // With an exclusive lock, the write-ahead log needs no shared memory, and so works on NFS.
+  run_script("PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL");
+}
+
+void Database::run_script(const std::string& sql) {
+  if (sqlite3_exec(connection_.get(), sql.c_str(), nullptr, nullptr, nullptr) != SQLITE_OK) fail_on(connection_.get());
+}
+
+bool Database::has_changes() const { return sqlite3_get_autocommit(connection_.get()) == 0; }
+
+void Database::commit() {
+  if (has_changes()) query("COMMIT").next();
+}
+
+sqlite3_stmt* Database::prepared(std::string_view sql) {
+  if (const auto known = statements_.find(sql); known != statements_.end()) return known->second.get();
+  sqlite3_stmt* statement = nullptr;
+  if (sqlite3_prepare_v2(connection_.get(), sql.data(), static_cast<int>(sql.size()), &statement, nullptr) != SQLITE_OK)
+    fail_on(connection_.get());
+  statements_.try_emplace(std::string(sql), statement, sqlite3_finalize);
+  return statement;
+}
+
+void Database::begin() {
+  if (!has_changes()) query("BEGIN").next();
+}
+
+std::int64_t Database::last_row() const { return sqlite3_last_insert_rowid(connection_.get()); }
+
+}  // namespace allot

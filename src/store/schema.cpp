@@ -1,0 +1,90 @@
+#include "store/schema.h"
+
+#include <array>
+
+namespace allot {
+namespace {
+
+/// Each takes the database from one version to the next. One that was released never changes.
+constexpr std::array migrations{R"sql(
+CREATE TABLE meta (name TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT;
+
+CREATE TABLE nodes (name TEXT PRIMARY KEY, boot_id TEXT NOT NULL, description TEXT NOT NULL) STRICT;
+
+CREATE TABLE submissions (id INTEGER PRIMARY KEY, key TEXT UNIQUE, context TEXT NOT NULL) STRICT;
+
+-- What was asked for. The document can be large, so it comes last and apart from what keeps changing.
+CREATE TABLE definitions (
+  job INTEGER PRIMARY KEY AUTOINCREMENT,
+  submission INTEGER NOT NULL REFERENCES submissions,
+  name TEXT NOT NULL,
+  options TEXT NOT NULL,
+  command TEXT NOT NULL,
+  priority INTEGER NOT NULL,
+  prerequisites TEXT NOT NULL,
+  console TEXT,
+  document TEXT NOT NULL
+) STRICT;
+CREATE INDEX definitions_by_submission ON definitions (submission);
+
+CREATE TABLE jobs (
+  id INTEGER PRIMARY KEY REFERENCES definitions,
+  state TEXT NOT NULL,
+  counts TEXT NOT NULL,
+  progress TEXT NOT NULL,
+  ended_at INTEGER
+) STRICT;
+CREATE INDEX unfinished_jobs ON jobs (id) WHERE ended_at IS NULL;
+
+-- Runs of tasks that went the same way. Later rows lie over earlier ones.
+CREATE TABLE task_changes (
+  job INTEGER NOT NULL REFERENCES jobs,
+  first INTEGER NOT NULL,
+  beyond INTEGER NOT NULL,
+  phase TEXT NOT NULL,
+  attempts INTEGER NOT NULL,
+  failures INTEGER NOT NULL
+) STRICT;
+CREATE INDEX task_changes_by_job ON task_changes (job);
+
+CREATE TABLE reservations (
+  id INTEGER PRIMARY KEY,
+  job INTEGER NOT NULL REFERENCES jobs,
+  option INTEGER NOT NULL,
+  node TEXT NOT NULL,
+  job_group INTEGER NOT NULL,
+  claim TEXT NOT NULL,
+  device_ids TEXT NOT NULL,
+  ports TEXT NOT NULL DEFAULT '[]',
+  since INTEGER NOT NULL,
+  released INTEGER NOT NULL DEFAULT 0
+) STRICT;
+CREATE INDEX open_reservations ON reservations (id) WHERE NOT released;
+
+CREATE TABLE attempts (
+  id INTEGER PRIMARY KEY,
+  job INTEGER NOT NULL REFERENCES jobs,
+  task INTEGER NOT NULL,
+  number INTEGER NOT NULL,
+  reservation INTEGER NOT NULL REFERENCES reservations,
+  stopping TEXT NOT NULL,
+  outcome TEXT
+) STRICT;
+CREATE INDEX attempts_by_job ON attempts (job);
+CREATE INDEX attempts_by_task ON attempts (job, task);
+CREATE INDEX open_attempts ON attempts (reservation) WHERE outcome IS NULL;
+)sql"};
+
+}  // namespace
+
+void migrate(Database& database) {
+  const size_t version = database.value<size_t>("PRAGMA user_version").value_or(0);
+  if (version > migrations.size()) {
+    fail("the store has format {}, and this allot knows only up to {}; use a newer allot", version, migrations.size());
+  }
+  for (size_t next = version; next < migrations.size(); ++next) {
+    database.run_script(fmt::format("BEGIN; {} PRAGMA user_version = {}; COMMIT", migrations.at(next), next + 1));
+  }
+}
+
+}  // namespace allot

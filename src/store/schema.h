@@ -1,0 +1,16 @@
+#pragma once
+
+#include "schedule/life_cycle.h"
+#include "store/database.h"
+#include "syntax/model_codec.h"
+
+namespace allot {
+
+// These names are stored: add to them, never rename.
+BOOST_DESCRIBE_ENUM(Phase, absent, queued, resting, assigned, succeeded, failed, cancelled)
+BOOST_DESCRIBE_STRUCT(Progress, (), (submitted_at, eligible_at, started, cancelled, expired, replicas))
+
+/// Brings a new or older database up to date, and refuses a newer one.
+void migrate(Database& database);
+
+}  // namespace allot

@@ -1,0 +1,230 @@
+#include "store/store.h"
+
+namespace allot {
+namespace {
+
+const std::string select_jobs =
+    "SELECT id, name, options, command, priority, state, counts, progress, ended_at FROM jobs JOIN definitions ON job "
+    "= id ";
+
+const std::string select_attempts =
+    "SELECT a.id, task, number, stopping, outcome, reservation, node, option, device_ids "
+    "FROM attempts a JOIN reservations r ON r.id = reservation WHERE a.job = ? ";
+
+std::vector<JobRecord> read_jobs(Rows rows) {
+  std::vector<JobRecord> jobs;
+  while (rows.next()) {
+    JobRecord& job = jobs.emplace_back();
+    rows.read(job.id, job.name, job.options, job.command, job.priority, job.state, job.counts, job.progress,
+              job.ended_at);
+  }
+  return jobs;
+}
+
+Attempt read_attempt(Rows& rows) {
+  Attempt attempt;
+  rows.read(attempt.id, attempt.task, attempt.number, attempt.stopping);
+  return attempt;
+}
+
+std::vector<AttemptRecord> read_attempts(Rows rows) {
+  std::vector<AttemptRecord> attempts;
+  while (rows.next()) {
+    AttemptRecord& record = attempts.emplace_back(AttemptRecord{read_attempt(rows)});
+    rows.read(record.outcome, record.reservation, record.node, record.option, record.device_ids);
+  }
+  return attempts;
+}
+
+std::vector<JobId> read_ids(Rows rows) {
+  std::vector<JobId> ids;
+  while (rows.next()) ids.push_back(rows.column<JobId>());
+  return ids;
+}
+
+template <class T>
+std::optional<T> only(std::vector<T> found) {
+  return found.empty() ? std::nullopt : std::optional(std::move(found.front()));
+}
+
+}  // namespace
+
+Store::Store(const Path& path) : database_(path) { migrate(database_); }
+
+std::optional<Tree> Store::setting(std::string_view name) {
+  return database_.value<Tree>("SELECT value FROM meta WHERE name = ?", name);
+}
+
+void Store::set(std::string_view name, const Tree& value) {
+  database_.change("REPLACE INTO meta VALUES (?, ?)", name, value);
+}
+
+void Store::put_node(const NodeRecord& record) {
+  database_.change("REPLACE INTO nodes VALUES (?, ?, ?)", record.node.name, record.boot_id, record.node);
+}
+
+std::optional<NodeRecord> Store::node(std::string_view name) {
+  Rows rows = database_.query("SELECT description, boot_id FROM nodes WHERE name = ?", name);
+  if (!rows.next()) return std::nullopt;
+  NodeRecord record;
+  rows.read(record.node, record.boot_id);
+  return record;
+}
+
+SubmissionId Store::add_submission(const std::string& key, const Context& context) {
+  return SubmissionId{
+      database_.change("INSERT INTO submissions (key, context) VALUES (NULLIF(?, ''), ?)", key, context)};
+}
+
+std::vector<JobId> Store::jobs_submitted_as(const std::string& key) {
+  return read_ids(database_.query(
+      "SELECT job FROM definitions JOIN submissions s ON s.id = submission WHERE key = ? ORDER BY job", key));
+}
+
+Context Store::context(SubmissionId id) {
+  return database_.value<Context>("SELECT context FROM submissions WHERE id = ?", id).value_or(Context{});
+}
+
+JobId Store::define(std::optional<JobId> id, const Definition& definition, const Job& job) {
+  Strings options;
+  for (const Option& option : job.options) options.push_back(describe(option));
+  const Strings& command = job.options.front().groups.front().steps.front().arguments;
+  return JobId{database_.change("REPLACE INTO definitions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", id,
+                                definition.submission, job.name, options, command, job.priority,
+                                definition.prerequisites, definition.console, definition.document)};
+}
+
+Definition Store::definition(JobId id) {
+  Rows rows = database_.query("SELECT submission, prerequisites, console, document FROM definitions WHERE job = ?", id);
+  if (!rows.next()) throw StoreError("the store has no definition of job " + to_string(id));
+  Definition definition;
+  rows.read(definition.submission, definition.prerequisites, definition.console, definition.document);
+  return definition;
+}
+
+void Store::record(const Changes& changes, const Scheduler& scheduler, Time now) {
+  for (const Changes::JobUpdate& update : changes.jobs) record(update, now);
+  for (const Changes::Assignment& assignment : changes.assignments) record(assignment, scheduler);
+  for (const Changes::Stop& stop : changes.stops) {
+    database_.change("UPDATE attempts SET stopping = ? WHERE id = ?", stop.attempt.stopping, stop.attempt.id);
+  }
+  for (const Changes::End& end : changes.ends) record(end);
+  for (const Changes::Notice& release : changes.releases)
+    database_.change("UPDATE reservations SET released = 1 WHERE id = ?", release.reservation);
+  if (!changes.assignments.empty()) set("next_id", to_tree(scheduler.next_id()));
+}
+
+void Store::record(const Changes::JobUpdate& update, Time now) {
+  const std::optional<Time> ended_at = has_ended(update.state) ? std::optional(now) : std::nullopt;
+  database_.change("REPLACE INTO jobs VALUES (?, ?, ?, ?, ?)", update.id, update.state, update.counts, update.progress,
+                   ended_at);
+  for (const auto& [range, task] : update.tasks) {
+    database_.change("INSERT INTO task_changes VALUES (?, ?, ?, ?, ?, ?)", update.id, range.first, range.end,
+                     task.phase, task.attempts, task.failures);
+  }
+}
+
+void Store::record(const Changes::Assignment& assignment, const Scheduler& scheduler) {
+  const Reservation& reservation = scheduler.reservations().at(assignment.reservation);
+  if (assignment.is_new) {
+    const Seat& seat = reservation.seat;
+    const Node& node = scheduler.fleet().node(seat.node);
+    Strings device_ids;
+    for (const DeviceClaim& device : seat.claim.devices) device_ids.push_back(node.devices[device.slot].id);
+    database_.change(
+        "INSERT INTO reservations (id, job, option, node, job_group, claim, device_ids, since) VALUES (?, ?, ?, ?, ?, "
+        "?, ?, ?)",
+        reservation.id, reservation.job, reservation.option, node.name, seat.group, seat.claim, device_ids,
+        reservation.since);
+  } else {
+    database_.change("UPDATE reservations SET since = ? WHERE id = ?", reservation.since, reservation.id);
+  }
+  for (const Attempt& attempt : assignment.attempts) {
+    database_.change("INSERT INTO attempts VALUES (?, ?, ?, ?, ?, ?, NULL)", attempt.id, reservation.job, attempt.task,
+                     attempt.number, reservation.id, attempt.stopping);
+  }
+}
+
+void Store::record(const Changes::End& end) {
+  if (end.outcome.ending == Ending::unstarted) {
+    database_.change("DELETE FROM attempts WHERE id = ?", end.attempt.id);
+  } else {
+    database_.change("UPDATE attempts SET outcome = ? WHERE id = ?", end.outcome, end.attempt.id);
+  }
+}
+
+void Store::update_claim(const Reservation& reservation) {
+  database_.change("UPDATE reservations SET claim = ? WHERE id = ?", reservation.seat.claim, reservation.id);
+}
+
+void Store::put_ports(ReservationId id, const std::vector<int>& ports) {
+  database_.change("UPDATE reservations SET ports = ? WHERE id = ?", ports, id);
+}
+
+std::vector<int> Store::ports(ReservationId id) {
+  return database_.value<std::vector<int>>("SELECT ports FROM reservations WHERE id = ?", id)
+      .value_or(std::vector<int>{});
+}
+
+std::int64_t Store::next_id() { return from_tree<std::int64_t>(setting("next_id").value_or(to_tree(1))); }
+
+std::vector<JobId> Store::unfinished_jobs() {
+  return read_ids(database_.query("SELECT id FROM jobs WHERE ended_at IS NULL ORDER BY id"));
+}
+
+std::vector<std::pair<std::string, Reservation>> Store::open_reservations() {
+  std::vector<std::pair<std::string, Reservation>> found;
+  for (Rows rows = database_.query(
+           "SELECT node, id, job, option, job_group, claim, since FROM reservations WHERE NOT released");
+       rows.next();) {
+    auto& [node, open] = found.emplace_back();
+    rows.read(node, open.id, open.job, open.option, open.seat.group, open.seat.claim, open.since);
+    Rows attempts = database_.query(
+        "SELECT id, task, number, stopping FROM attempts WHERE reservation = ? AND outcome IS NULL ORDER BY id",
+        open.id);
+    while (attempts.next()) open.attempts.push_back(read_attempt(attempts));
+  }
+  return found;
+}
+
+std::optional<JobRecord> Store::job(JobId id) {
+  return only(read_jobs(database_.query(select_jobs + "WHERE id = ?", id)));
+}
+
+std::vector<JobRecord> Store::jobs(JobId before, const std::vector<State>& states, size_t limit) {
+  const std::string sql =
+      select_jobs +
+      "WHERE id < ?1 AND (?2 = '[]' OR state IN (SELECT value FROM json_each(?2))) ORDER BY id DESC LIMIT ?3";
+  return read_jobs(database_.query(sql, before, states, limit));
+}
+
+TaskTable Store::tasks(JobId id) {
+  TaskTable table;
+  for (Rows rows = database_.query(
+           "SELECT first, beyond, phase, attempts, failures FROM task_changes WHERE job = ? ORDER BY rowid", id);
+       rows.next();) {
+    Range range;
+    TaskRecord task;
+    rows.read(range.first, range.end, task.phase, task.attempts, task.failures);
+    table.set(range, task);
+  }
+  return table;
+}
+
+std::optional<AttemptRecord> Store::attempt(JobId job, AttemptId id) {
+  return only(read_attempts(database_.query(select_attempts + "AND a.id = ?", job, id)));
+}
+
+std::optional<AttemptRecord> Store::attempt(JobId job, TaskIndex task, int number) {
+  return only(read_attempts(
+      database_.query(select_attempts + "AND task = ? AND number <= ? ORDER BY a.id DESC LIMIT 1", job, task, number)));
+}
+
+std::vector<AttemptRecord> Store::attempts(const Reference& of, AttemptId after, size_t limit) {
+  const std::string rest = "AND a.id > ? ORDER BY a.id LIMIT ?";
+  if (of.task)
+    return read_attempts(database_.query(select_attempts + "AND task = ? " + rest, of.job, *of.task, after, limit));
+  return read_attempts(database_.query(select_attempts + rest, of.job, after, limit));
+}
+
+}  // namespace allot

@@ -1,0 +1,99 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "model/context.h"
+#include "schedule/scheduler.h"
+#include "store/schema.h"
+
+namespace allot {
+
+enum class SubmissionId : std::int64_t {};
+
+/// What it takes to make a job again.
+struct Definition {
+  SubmissionId submission{};
+  std::vector<JobId> prerequisites;
+  std::optional<Console> console;  ///< Set while the job belongs to an `allot run`.
+  Tree document;
+};
+
+struct JobRecord {
+  JobId id{};
+  std::string name;
+  Strings options;
+  Strings command;
+  int priority = 0;
+  State state = State::queued;
+  TaskCounts counts;
+  Progress progress;
+  std::optional<Time> ended_at;
+};
+
+struct AttemptRecord {
+  Attempt attempt;
+  std::optional<Outcome> outcome;
+  ReservationId reservation{};
+  std::string node;
+  size_t option = 0;
+  Strings device_ids;
+};
+
+struct NodeRecord {
+  Node node;
+  std::string boot_id;
+};
+
+/// All that a server must not forget. Nothing is on disk before `commit`.
+class Store {
+ public:
+  explicit Store(const Path& path);
+
+  void commit() { database_.commit(); }
+
+  /// Small named values.
+  [[nodiscard]] std::optional<Tree> setting(std::string_view name);
+  void set(std::string_view name, const Tree& value);
+
+  void put_node(const NodeRecord& record);
+  [[nodiscard]] std::optional<NodeRecord> node(std::string_view name);
+
+  SubmissionId add_submission(const std::string& key, const Context& context);
+  /// Those of the submission with this key, if there was one.
+  [[nodiscard]] std::vector<JobId> jobs_submitted_as(const std::string& key);
+  [[nodiscard]] Context context(SubmissionId id);
+
+  /// Without an id, as a new job. Its state comes with the next `record`.
+  JobId define(std::optional<JobId> id, const Definition& definition, const Job& job);
+  [[nodiscard]] Definition definition(JobId id);
+
+  /// Stores what the scheduler decided in the call that it has just returned from.
+  void record(const Changes& changes, const Scheduler& scheduler, Time now);
+  void update_claim(const Reservation& reservation);
+  void put_ports(ReservationId id, const std::vector<int>& ports);
+  [[nodiscard]] std::vector<int> ports(ReservationId id);
+
+  [[nodiscard]] std::int64_t next_id();
+  [[nodiscard]] std::vector<JobId> unfinished_jobs();
+  /// With the names of their nodes, which have no ids yet.
+  [[nodiscard]] std::vector<std::pair<std::string, Reservation>> open_reservations();
+
+  [[nodiscard]] std::optional<JobRecord> job(JobId id);
+  /// The newest first; `states` may be empty for any.
+  [[nodiscard]] std::vector<JobRecord> jobs(JobId before, const std::vector<State>& states, size_t limit);
+  [[nodiscard]] TaskTable tasks(JobId id);
+  [[nodiscard]] std::optional<AttemptRecord> attempt(JobId job, AttemptId id);
+  [[nodiscard]] std::optional<AttemptRecord> attempt(JobId job, TaskIndex task, int number);
+  /// In the order in which they were assigned.
+  [[nodiscard]] std::vector<AttemptRecord> attempts(const Reference& of, AttemptId after, size_t limit);
+
+ private:
+  void record(const Changes::JobUpdate& update, Time now);
+  void record(const Changes::Assignment& assignment, const Scheduler& scheduler);
+  void record(const Changes::End& end);
+
+  Database database_;
+};
+
+}  // namespace allot

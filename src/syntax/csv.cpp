@@ -1,0 +1,71 @@
+#include "syntax/csv.h"
+
+#include <algorithm>
+
+namespace allot {
+namespace {
+
+class Reader {
+ public:
+  Reader(std::string_view text, const Location& source) : rest_(text), where_(source.at_line(1)) {
+    const std::string_view header = trim(text).substr(0, trim(text).find_first_of("\r\n"));
+    const size_t separator = header.find_first_of(",;\t");
+    ends_ = {separator == std::string_view::npos ? ',' : header[separator], '\r', '\n'};
+  }
+
+  std::vector<CsvRow> rows() {
+    std::vector<CsvRow> found;
+    while (!rest_.empty()) {
+      CsvRow row{{}, where_};
+      do {
+        row.fields.push_back(field());
+      } while (skip(ends_.front()));
+      skip('\r');
+      skip('\n');
+      ++where_.line;
+      if (!std::ranges::all_of(row.fields, &std::string::empty)) found.push_back(std::move(row));
+    }
+    return found;
+  }
+
+ private:
+  std::string field() {
+    while (skip(' ')) {
+    }
+    if (!skip('"')) return std::string(trim(take_until(ends_)));
+    const Location start = where_;
+    std::string text;
+    while (true) {
+      text += take_until("\"");
+      if (!skip('"')) reject_at(start, "a quote is never closed; write a quote inside a field as \"\"");
+      if (!skip('"')) break;
+      text += '"';
+    }
+    where_.line += static_cast<int>(std::ranges::count(text, '\n'));
+    if (!trim(take_until(ends_)).empty())
+      reject_at(where_, "text follows a closing quote; write a quote inside a field as \"\"");
+    return text;
+  }
+
+  std::string_view take_until(std::string_view ends) {
+    const std::string_view taken = rest_.substr(0, rest_.find_first_of(ends));
+    rest_.remove_prefix(taken.size());
+    return taken;
+  }
+
+  bool skip(char c) {
+    const bool found = rest_.starts_with(c);
+    if (found) rest_.remove_prefix(1);
+    return found;
+  }
+
+  std::string_view rest_;
+  Location where_;
+  std::string ends_;  // The separator, then the line ends.
+};
+
+}  // namespace
+
+std::vector<CsvRow> parse_csv(std::string_view text, const Location& source) { return Reader(text, source).rows(); }
+
+}  // namespace allot

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "model/error.h"
+#include "model/text.h"
+
+namespace allot {
+
+struct CsvRow {
+  Strings fields;
+  Location where;
+};
+
+/// Rows as in RFC 4180, less blank ones. The first line shows whether commas, semicolons or tabs separate the fields.
+/// Spaces around a field that is not quoted are dropped.
+std::vector<CsvRow> parse_csv(std::string_view text, const Location& source);
+
+}  // namespace allot

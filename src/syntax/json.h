@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "syntax/tree.h"
+
+namespace allot {
+
+/// Any number of JSON values, one after another, as in JSON Lines. Bytes that are not UTF-8 are kept.
+std::vector<Tree> parse_json_values(std::string_view text, const Location& source = {});
+/// Exactly one value.
+Tree parse_json(std::string_view text, const Location& source = {});
+
+/// For allot's own eyes: every byte of every text is kept, UTF-8 or not.
+std::string write_json(const Tree& tree);
+/// For anyone's: valid UTF-8 throughout.
+std::string write_public_json(const Tree& tree, bool indented = false);
+
+}  // namespace allot

@@ -1,0 +1,147 @@
+#include <boost/json/basic_parser_impl.hpp>
+
+#include <algorithm>
+
+#include "model/text.h"
+#include "syntax/json.h"
+
+namespace allot {
+namespace {
+
+namespace json = boost::json;
+
+/// Turns offsets into lines, for offsets that only grow.
+class LineCounter {
+ public:
+  LineCounter(std::string_view text, Location source) : rest_(text), where_(std::move(source)) {
+    where_.line = std::max(where_.line, 1);
+  }
+
+  /// A pointer outside the text, as into the parser's own buffer, is taken to be on the current line.
+  const Location& at(const char* position) {
+    if (where_.source && std::less_equal{}(rest_.begin(), position) && std::less_equal{}(position, rest_.end())) {
+      where_.line += static_cast<int>(std::count(rest_.begin(), position, '\n'));
+      rest_ = {position, rest_.end()};
+    }
+    return where_;
+  }
+
+ private:
+  std::string_view rest_;
+  Location where_;
+};
+
+/// The handler that Boost.JSON's parser calls. Unlike its own values, this keeps numbers as they were written.
+class Builder {
+ public:
+  using Error = json::error_code;
+  using Text = json::string_view;
+
+  static constexpr size_t max_object_size = -1;
+  static constexpr size_t max_array_size = -1;
+  static constexpr size_t max_key_size = -1;
+  static constexpr size_t max_string_size = -1;
+
+  explicit Builder(LineCounter& lines) : lines_(&lines) {}
+
+  Tree take() { return std::move(result_); }
+
+  static bool on_document_begin(Error& /*error*/) { return true; }
+  static bool on_document_end(Error& /*error*/) { return true; }
+  static bool on_comment_part(Text /*text*/, Error& /*error*/) { return true; }
+  static bool on_comment(Text /*text*/, Error& /*error*/) { return true; }
+  bool on_object_begin(Error& /*error*/) { return open(Tree::Kind::map); }
+  bool on_object_end(size_t /*size*/, Error& /*error*/) { return close(); }
+  bool on_array_begin(Error& /*error*/) { return open(Tree::Kind::list); }
+  bool on_array_end(size_t /*size*/, Error& /*error*/) { return close(); }
+  bool on_key_part(Text text, size_t /*size*/, Error& /*error*/) { return gather(text); }
+  bool on_string_part(Text text, size_t /*size*/, Error& /*error*/) { return gather(text); }
+  bool on_number_part(Text text, Error& /*error*/) { return gather(text); }
+  bool on_string(Text text, size_t /*size*/, Error& /*error*/) { return scalar(Tree::Kind::text, text); }
+  bool on_int64(std::int64_t /*value*/, Text text, Error& /*error*/) { return scalar(Tree::Kind::bare, text); }
+  bool on_uint64(std::uint64_t /*value*/, Text text, Error& /*error*/) { return scalar(Tree::Kind::bare, text); }
+  bool on_double(double /*value*/, Text text, Error& /*error*/) { return scalar(Tree::Kind::bare, text); }
+  bool on_bool(bool value, Error& /*error*/) { return scalar(Tree::Kind::bare, value ? "true" : "false"); }
+  bool on_null(Error& /*error*/) { return scalar(Tree::Kind::null, ""); }
+
+  bool on_key(Text text, size_t /*size*/, Error& /*error*/) {
+    gather(text);
+    open_.back().key = std::exchange(pending_, {});
+    return true;
+  }
+
+ private:
+  struct Open {
+    Tree tree;
+    std::string key;
+  };
+
+  bool gather(Text text) {
+    lines_->at(text.data());
+    pending_.append(text.data(), text.size());
+    return true;
+  }
+
+  bool scalar(Tree::Kind kind, Text text) {
+    gather(text);
+    return finish(Tree(kind, std::exchange(pending_, {}), lines_->at(nullptr)));
+  }
+
+  bool open(Tree::Kind kind) {
+    open_.push_back({Tree(kind, {}, lines_->at(nullptr))});
+    return true;
+  }
+
+  bool close() {
+    Tree tree = std::move(open_.back().tree);
+    open_.pop_back();
+    if (tree.is_map()) tree.check_keys_are_unique();
+    if (!tree.children().empty()) tree.move_to(tree.children().front().where());
+    return finish(std::move(tree));
+  }
+
+  bool finish(Tree tree) {
+    if (open_.empty()) {
+      result_ = std::move(tree);
+    } else {
+      open_.back().tree.add(std::exchange(open_.back().key, {}), std::move(tree));
+    }
+    return true;
+  }
+
+  LineCounter* lines_;
+  std::vector<Open> open_;
+  std::string pending_;
+  Tree result_;
+};
+
+}  // namespace
+
+std::vector<Tree> parse_json_values(std::string_view text, const Location& source) {
+  json::parse_options options;
+  options.max_depth = Tree::deepest;
+  options.allow_invalid_utf8 = true;
+  LineCounter lines(text, source);
+  std::vector<Tree> values;
+  for (text = trim(text); !text.empty(); text = trim(text)) {
+    lines.at(text.data());
+    json::basic_parser<Builder> parser(options, lines);
+    json::error_code error;
+    text.remove_prefix(parser.write_some(false, text.data(), text.size(), error));
+    if (error) {
+      const std::string_view near = text.substr(0, text.find_first_of("\r\n"));
+      reject_at(lines.at(text.data()), "not valid JSON ({}) {}", error.message(),
+                near.empty() ? "at the end" : "before " + quote(near));
+    }
+    values.push_back(parser.handler().take());
+  }
+  return values;
+}
+
+Tree parse_json(std::string_view text, const Location& source) {
+  std::vector<Tree> values = parse_json_values(text, source);
+  if (values.size() != 1) reject_at(source, "expected one JSON value, but found {}", values.size());
+  return std::move(values.front());
+}
+
+}  // namespace allot

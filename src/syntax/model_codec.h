@@ -1,0 +1,33 @@
+#pragma once
+
+#include "model/claim.h"
+#include "model/context.h"
+#include "model/explanation.h"
+#include "model/task.h"
+#include "syntax/codec.h"
+
+// The model's values as trees. These names are on the wire and in stored state: add to them, never rename.
+namespace allot {
+
+BOOST_DESCRIBE_ENUM(State, queued, running, succeeded, failed, cancelled)
+BOOST_DESCRIBE_ENUM(Ending, exited, stopped, timed_out, lost, unstarted)
+BOOST_DESCRIBE_ENUM(StopReason, none, cancelled, rank_ended, scaled_down, shutdown)
+BOOST_DESCRIBE_ENUM(Spread, any, same_node, distinct_nodes)
+BOOST_DESCRIBE_ENUM(Channel, out, err)
+BOOST_DESCRIBE_ENUM(Verdict, fits, busy, held, patient, never)
+
+BOOST_DESCRIBE_STRUCT(Device, (), (vendor, type, model, id, index, memory, attributes, island, numa, declared))
+BOOST_DESCRIBE_STRUCT(Core, (), (number, numa))
+BOOST_DESCRIBE_STRUCT(Node, (), (name, address, cpus, memory, attributes, devices, cores))
+BOOST_DESCRIBE_STRUCT(DeviceClaim, (), (slot, charge))
+BOOST_DESCRIBE_STRUCT(Claim, (), (cpus, memory, devices, cores))
+BOOST_DESCRIBE_STRUCT(Invocation, (), (arguments, env))
+BOOST_DESCRIBE_STRUCT(Context, (), (environment, directory, umask, open_files))
+BOOST_DESCRIBE_STRUCT(WindowSize, (), (rows, columns))
+BOOST_DESCRIBE_STRUCT(Console, (), (in_is_terminal, out_is_terminal, err_is_terminal, raw, merged, window))
+BOOST_DESCRIBE_STRUCT(Outcome, (), (ending, exit_code, detail, started_at, ended_at))
+BOOST_DESCRIBE_STRUCT(TaskCounts, (), (queued, running, succeeded, failed, cancelled))
+BOOST_DESCRIBE_STRUCT(Finding, (), (nodes, node_count, never, offered, held_by))
+BOOST_DESCRIBE_STRUCT(OptionReport, (), (option, wanted, verdict, summary, findings, other_nodes, help))
+
+}  // namespace allot

@@ -1,0 +1,175 @@
+#include "syntax/yaml.h"
+
+#include <yaml.h>
+
+#include <algorithm>
+#include <map>
+
+#include "model/text.h"
+#include "syntax/encoding.h"
+#include "syntax/json.h"
+
+namespace allot {
+namespace {
+
+/// Aliases can make a tiny file stand for a huge one.
+constexpr size_t most_aliased_bytes = size_t{256} << 20;
+
+std::string text_of(const yaml_char_t* text) { return text == nullptr ? "" : reinterpret_cast<const char*>(text); }
+
+struct Extent {
+  size_t bytes = 0;
+  size_t depth = 0;
+};
+
+Extent extent_of(const Tree& tree) {
+  Extent extent{sizeof(Tree) + tree.key().size() + (tree.is_scalar() ? tree.text().size() : 0)};
+  if (tree.is_scalar()) return extent;
+  for (const Tree& child : tree.is_map() ? tree.entries() : tree.items()) {
+    const Extent inner = extent_of(child);
+    extent = {extent.bytes + inner.bytes, std::max(extent.depth, inner.depth + 1)};
+  }
+  return extent;
+}
+
+class Reader {
+ public:
+  Reader(std::string_view text, Location source) : text_(text), source_(std::move(source)) {
+    yaml_parser_initialize(&parser_);
+    yaml_parser_set_input_string(&parser_, reinterpret_cast<const unsigned char*>(text.data()), text.size());
+  }
+  Reader(const Reader&) = delete;
+  Reader& operator=(const Reader&) = delete;
+  ~Reader() {
+    yaml_event_delete(&event_);
+    yaml_parser_delete(&parser_);
+  }
+
+  std::vector<Tree> documents() {
+    std::vector<Tree> found;
+    while (advance() != YAML_STREAM_END_EVENT) {
+      if (event_.type != YAML_DOCUMENT_START_EVENT) continue;
+      advance();
+      if (Tree document = value(0); !document.is_null()) found.push_back(std::move(document));
+    }
+    return found;
+  }
+
+ private:
+  yaml_event_type_t advance() {
+    yaml_event_delete(&event_);
+    if (yaml_parser_parse(&parser_, &event_) == 0) reject_syntax();
+    return event_.type;
+  }
+
+  Tree value(size_t depth) {
+    if (event_.type == YAML_ALIAS_EVENT) return alias(depth);
+    check_depth(depth);
+    const bool is_scalar = event_.type == YAML_SCALAR_EVENT;
+    const bool is_list = event_.type == YAML_SEQUENCE_START_EVENT;
+    const std::string anchor = text_of(event_.data.scalar.anchor);  // First in every kind of node's event.
+    Tree tree = is_scalar ? scalar() : is_list ? list(depth) : map(depth);
+    if (!anchor.empty()) anchors_[anchor] = tree;
+    return tree;
+  }
+
+  [[nodiscard]] Tree scalar() const {
+    const auto& scalar = event_.data.scalar;
+    std::string text(reinterpret_cast<const char*>(scalar.value), scalar.length);
+    if (scalar.style != YAML_PLAIN_SCALAR_STYLE || scalar.tag != nullptr) return Tree::of(std::move(text), here());
+    if (text.empty() || text == "~" || text == "null") return Tree(Tree::Kind::null, {}, here());
+    return Tree(Tree::Kind::bare, std::move(text), here());
+  }
+
+  Tree list(size_t depth) {
+    Tree tree = Tree::list(here());
+    while (advance() != YAML_SEQUENCE_END_EVENT) tree.push(value(depth + 1));
+    return tree;
+  }
+
+  Tree map(size_t depth) {
+    Tree tree = Tree::map(here());
+    std::vector<Tree> merged;
+    while (advance() != YAML_MAPPING_END_EVENT) {
+      const Tree key = value(depth + 1);
+      advance();
+      Tree entry = value(depth + 1);
+      entry.move_to(key.where());
+      if (key.kind() == Tree::Kind::bare && key.text() == "<<") {
+        std::ranges::copy(entry.items(), std::back_inserter(merged));
+      } else {
+        tree.add(key.text(), std::move(entry));
+      }
+    }
+    tree.check_keys_are_unique();
+    for (const Tree& defaults : merged) {
+      for (const Tree& entry : defaults.entries()) {
+        if (std::ranges::count(tree.entries(), entry.key(), &Tree::key) == 0) tree.push(entry);
+      }
+    }
+    return tree;
+  }
+
+  Tree alias(size_t depth) {
+    const std::string name = text_of(event_.data.alias.anchor);
+    const auto found = anchors_.find(name);
+    if (found == anchors_.end())
+      reject_at(here(), "there is no anchor {}; quote text that starts with '*'", quote(name));
+    const Extent extent = extent_of(found->second);
+    check_depth(depth + extent.depth);
+    aliased_bytes_ += extent.bytes;
+    if (aliased_bytes_ > most_aliased_bytes)
+      reject_at(here(), "aliases expand to more than {}MiB", most_aliased_bytes >> 20);
+    return found->second;
+  }
+
+  void check_depth(size_t depth) const {
+    if (depth > Tree::deepest / 2) reject_at(here(), "this is nested more than {} levels deep", Tree::deepest / 2);
+  }
+
+  [[nodiscard]] Location here() const { return source_.at_line(static_cast<int>(event_.start_mark.line) + 1); }
+
+  [[noreturn]] void reject_syntax() const {
+    const size_t line = parser_.error == YAML_READER_ERROR
+                            ? std::ranges::count(text_.substr(0, parser_.problem_offset), '\n')
+                            : parser_.problem_mark.line;
+    const std::string context = parser_.context == nullptr
+                                    ? ""
+                                    : fmt::format(" {} from line {}", parser_.context, parser_.context_mark.line + 1);
+    reject_at(source_.at_line(static_cast<int>(line) + 1),
+              "not valid YAML: {}{}; indent with spaces, and quote text that holds ': ' or brackets",
+              parser_.problem == nullptr ? "out of memory" : parser_.problem, context);
+  }
+
+  std::string_view text_;
+  Location source_;
+  yaml_parser_t parser_{};
+  yaml_event_t event_{};
+  std::map<std::string, Tree> anchors_;
+  size_t aliased_bytes_ = 0;
+};
+
+bool looks_like_json(std::string_view text) {
+  const size_t first = text.find_first_not_of("{[ \t\r\n");
+  return first != std::string_view::npos && text[first] == '"' && text.find_first_of("{[") < first;
+}
+
+}  // namespace
+
+std::vector<Tree> parse_yaml(std::string_view text, const Location& source) { return Reader(text, source).documents(); }
+
+std::vector<Tree> parse_documents(std::string_view bytes, const Location& source) {
+  const std::string text = decode_text(bytes, source);
+  if (!looks_like_json(text)) return parse_yaml(text, source);
+  try {
+    return parse_json_values(text, source);
+  } catch (const InputError& json_error) {
+    try {
+      return parse_yaml(text, source);  // YAML's flow style can start just like JSON.
+    } catch (const InputError&) {
+      throw json_error;
+    }
+  }
+}
+
+}  // namespace allot

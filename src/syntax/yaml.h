@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "syntax/tree.h"
+
+namespace allot {
+
+/// The documents of a YAML stream, with aliases and `<<` expanded. Empty documents are left out.
+std::vector<Tree> parse_yaml(std::string_view text, const Location& source);
+
+/// The documents of a file in YAML, JSON or JSON Lines, told apart by content.
+std::vector<Tree> parse_documents(std::string_view bytes, const Location& source);
+
+}  // namespace allot
