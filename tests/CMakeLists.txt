@@ -1,0 +1,12 @@
+find_package(GTest REQUIRED)
+
+file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *_test.cpp)
+add_executable(unit_tests ${test_sources} schedule/rig.cpp)
+target_include_directories(unit_tests PRIVATE .)
+target_link_libraries(unit_tests PRIVATE allot_library GTest::gmock_main)
+# Optimising the tests themselves would double the time to build them.
+target_compile_options(unit_tests PRIVATE -O0)
+
+# Found by the program through LD_LIBRARY_PATH, under the real library's name.
+add_library(nvidia-ml SHARED stand_ins/nvml.cpp)
+set_target_properties(nvidia-ml PROPERTIES SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/stand_ins)

@@ -48,48 +48,91 @@ class Matching {
   std::vector<Holder> holders_;
 };
 
-std::optional<Matching> search(const std::vector<std::vector<Choice>>& choices, size_t want, const Matching& so_far,
-                               int& steps) {
-  if (want == choices.size()) return so_far;
-  for (const Choice& choice : choices[want]) {
-    if (--steps < 0) break;
-    Matching longer = so_far;
-    if (!longer.add(choice, want)) continue;
-    if (auto complete = search(choices, want + 1, longer, steps)) return complete;
-  }
-  return std::nullopt;
-}
-
-/// Finds distinct devices for all needs of `guests`, and appends a claim for each guest.
-bool fit_apart(const Bench& bench, std::span<const Guest> guests, size_t company, std::vector<Claim>& claims) {
-  std::vector<std::vector<Choice>> choices;
-  std::vector<std::pair<size_t, const Need*>> owners;
-  for (const auto& [group, eligibility] : guests) {
-    for (size_t i = 0; i < group->needs.size(); ++i) {
-      const Want want{&group->needs[i], eligibility->devices[i], eligibility->device_scores, company};
-      if (choices.emplace_back(choices_for(bench, want)).empty()) return false;
-      owners.emplace_back(claims.size(), want.need);
+/// Finds devices for all needs of some guests at once. One guest's needs get distinct devices, but the shares of
+/// different guests may meet on one.
+class Search {
+ public:
+  Search(const Bench& bench, std::span<const Guest> guests, size_t company) : bench_(bench), guests_(guests) {
+    for (const auto& [group, eligibility] : guests) {
+      for (size_t i = 0; i < group->needs.size(); ++i) {
+        const Want want{&group->needs[i], eligibility->devices[i], eligibility->device_scores, company};
+        needs_.push_back({claims_.size(), want.need, choices_for(bench, want)});
+      }
+      claims_.push_back({.cpus = group->counted_cpus(), .memory = group->memory});
     }
-    claims.push_back({.cpus = group->counted_cpus(), .memory = group->memory});
   }
-  const std::vector<Device>& devices = bench.layout.node.devices;
-  int steps = most_steps;
-  const auto matching = search(choices, 0, Matching(devices.size()), steps);
-  if (!matching) return false;
-  for (Slot slot = 0; slot < devices.size(); ++slot) {
-    const auto& [draw, want] = matching->holders()[slot];
-    if (draw == nullptr) continue;
-    const auto& [claim, need] = owners[want];
-    claims[claim].devices.push_back({slot, charge_for(*need, devices[slot])});
-  }
-  return true;
-}
 
-/// One guest after another, which lets their shares meet on one device.
+  /// Appends a claim for each guest, if they all fit.
+  bool run(std::vector<Claim>& claims) {
+    if (std::ranges::any_of(needs_, [](const Open& open) { return open.choices.empty(); })) return false;
+    if (!meet(0, Matching(bench_.free.room.size()))) return false;
+    for (Claim& claim : claims_) std::ranges::sort(claims.emplace_back(std::move(claim)).devices);
+    return true;
+  }
+
+ private:
+  struct Open {
+    size_t guest = 0;
+    const Need* need = nullptr;
+    std::vector<Choice> choices;
+  };
+
+  bool meet(size_t want, const Matching& so_far) {
+    if (want == needs_.size()) {
+      conclude(so_far);
+      return true;
+    }
+    return std::ranges::any_of(needs_[want].choices, [&](const Choice& choice) {
+      const bool is_share = needs_[want].need->amount.whole == 0 && choice.size() == 1 && choice.front().count == 1;
+      if (is_share && guests_.size() > 1) {
+        return std::ranges::any_of(choice.front().slots, [&](Slot slot) { return share(want, slot, so_far); });
+      }
+      Matching longer = so_far;
+      return --steps_ > 0 && longer.add(choice, want) && meet(want + 1, longer);
+    });
+  }
+
+  /// The first share to come to a device keeps whole needs off it. Later ones need only room.
+  bool share(size_t want, Slot slot, Matching matching) {
+    std::vector<DeviceClaim>& own = claims_[needs_[want].guest].devices;
+    if (--steps_ <= 0 || std::ranges::count(own, slot, &DeviceClaim::slot) > 0) return false;
+    const Choice just_this{{{slot}, 1}};
+    const Charge charge = charge_of(want, slot);
+    if (shared_[slot] + charge > bench_.free.room[slot] || (shared_[slot] == 0 && !matching.add(just_this, want)))
+      return false;
+    own.push_back({slot, charge});
+    shared_[slot] += charge;
+    if (meet(want + 1, matching)) return true;
+    own.pop_back();
+    shared_[slot] -= charge;
+    return false;
+  }
+
+  void conclude(const Matching& matching) {
+    for (Slot slot = 0; slot < matching.holders().size(); ++slot) {
+      const auto& [draw, want] = matching.holders()[slot];
+      if (draw != nullptr && shared_[slot] == 0)
+        claims_[needs_[want].guest].devices.push_back({slot, charge_of(want, slot)});
+    }
+  }
+
+  [[nodiscard]] Charge charge_of(size_t want, Slot slot) const {
+    return charge_for(*needs_[want].need, bench_.layout.node.devices[slot]);
+  }
+
+  Bench bench_;
+  std::span<const Guest> guests_;
+  std::vector<Open> needs_;
+  std::vector<Claim> claims_;
+  std::vector<Charge> shared_ = std::vector<Charge>(bench_.free.room.size());
+  int steps_ = most_steps;
+};
+
+/// One guest after another, each taking what is best for it and those still to come.
 bool fit_in_turn(const Bench& bench, std::span<const Guest> guests, std::vector<Claim>& claims) {
   Free left = bench.free;
   for (size_t i = 0; i < guests.size(); ++i) {
-    if (!fit_apart({bench.layout, left}, guests.subspan(i, 1), guests.size() - i, claims)) return false;
+    if (!Search({bench.layout, left}, guests.subspan(i, 1), guests.size() - i).run(claims)) return false;
     left.take(bench.layout.node, claims.back());
   }
   return true;
@@ -115,7 +158,7 @@ std::optional<std::vector<Claim>> fit(const Bench& bench, std::span<const Guest>
   const bool all_alike =
       guests.size() > 1 && guests.front().group == guests.back().group && guests.front().group->needs.size() == 1;
   claims.clear();
-  if (!all_alike && fit_apart(bench, guests, 1, claims)) return claims;
+  if (!all_alike && Search(bench, guests, 1).run(claims)) return claims;
   return std::nullopt;
 }
 

@@ -8,6 +8,8 @@ namespace allot {
 
 Agents::Agents(ServerState& state, const Jobs& jobs, Roster& roster, Audience audience)
     : state_(state), jobs_(jobs), roster_(roster), audience_(std::move(audience)) {
+  // Ties go to the earlier node, so the order must not be that in which agents happen to join.
+  for (const std::string& name : roster_.names()) state_.scheduler.put_node({.name = name});
   for (auto& [name, reservation] : state_.store.open_reservations()) {
     const std::optional<NodeRecord> stored = state_.store.node(name);
     if (!stored) throw StoreError("the store has no node " + name);

@@ -1,11 +1,13 @@
 #include "server/roster.h"
 
+#include <algorithm>
+
 #include "spec/fleet_file.h"
 
 namespace allot {
 
 Roster::Roster(const Settings& settings, const std::string& host) : rehearsal_(settings.rehearsal) {
-  if (!rehearsal_) names_.insert(host);
+  if (!rehearsal_) names_.push_back(host);
   if (settings.fleet_file.empty()) return;
   FleetReading fleet =
       read_fleet(settings.fleet, Location::in(settings.fleet_file), rehearsal_ ? FleetUse::whole : FleetUse::addition);
@@ -15,7 +17,7 @@ Roster::Roster(const Settings& settings, const std::string& host) : rehearsal_(s
         equal_ignoring_case(node.name, host) || equal_ignoring_case(node.name, host.substr(0, host.find('.')));
     if (!rehearsal_ && !is_host) continue;
     const std::string name = rehearsal_ ? node.name : host;
-    names_.insert(name);
+    if (rehearsal_) names_.push_back(name);
     declared_.emplace(name, std::move(node));
   }
   if (!declared_.empty()) return;
@@ -24,7 +26,7 @@ Roster::Roster(const Settings& settings, const std::string& host) : rehearsal_(s
 }
 
 void Roster::recall(const std::string& name) {
-  if (names_.insert(name).second) retired_.insert(name);
+  if (std::ranges::count(names_, name) == 0) retired_.insert(names_.emplace_back(name));
 }
 
 Node Roster::resolve(Node found) const {

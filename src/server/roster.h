@@ -18,7 +18,8 @@ class Roster {
   /// to their end.
   void recall(const std::string& name);
 
-  [[nodiscard]] const std::set<std::string>& names() const { return names_; }
+  /// In the order of the fleet file.
+  [[nodiscard]] const Strings& names() const { return names_; }
   [[nodiscard]] bool is_retired(const std::string& name) const { return retired_.contains(name); }
   [[nodiscard]] bool is_discovered(const std::string& name) const { return !rehearsal_ && !is_retired(name); }
   /// The node as it is to be scheduled, given what its agent found.
@@ -27,7 +28,7 @@ class Roster {
 
  private:
   bool rehearsal_;
-  std::set<std::string> names_;
+  Strings names_;
   std::set<std::string> retired_;
   std::map<std::string, Node> declared_;
   Strings warnings_;

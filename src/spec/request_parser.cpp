@@ -73,6 +73,7 @@ class Parser {
 
   Need name() {
     const std::string first = lower(name_part("a device such as 'gpu' or 'nvidia/gpu', or 'none'"));
+    if (first == "none") reject("'none' is an option by itself, as in 'gpu else none'");
     if (text_.substr(at_).starts_with(':')) reject("write the count first, as in '2 {}'", first);
     if (!take("/")) return {.type = first == "any" ? "" : first};
     Need need{.vendor = canonical_vendor(first), .type = lower(name_part("a type of device after the vendor"))};

@@ -1,0 +1,124 @@
+"""Drives the real program, as a user would."""
+
+import json
+import os
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("ALLOT_BUILD", ROOT / "build")).resolve()
+PROGRAM = str(BUILD / "allot")
+PATIENCE = 60  # Seconds. Only a failing test ever waits this long.
+
+ONE_GPU = "nodes: [{name: box, cpus: 64, memory: 64GiB, devices: [{vendor: nvidia, type: gpu, memory: 24GiB}]}]"
+TWO_BOXES = "nodes: [{name: box, count: 2, cpus: 64, devices: [{vendor: nvidia, type: gpu, model: H100, count: 2}]}]"
+UNTIL_GO = "while [ ! -e go ]; do sleep 0.02; done"
+
+
+def eventually(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never came true"
+        time.sleep(0.02)
+    return result
+
+
+def stat_fields(pid):
+    return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+
+
+def alive(pid):
+    try:
+        return stat_fields(pid)[0] != "Z"
+    except OSError:
+        return False
+
+
+def parent_of(pid):
+    return int(stat_fields(pid)[1])
+
+
+def kill(pid):
+    os.kill(pid, signal.SIGKILL)
+    eventually(lambda: not alive(pid))
+
+
+class Allot:
+    """One user, with a working directory and a home of their own."""
+
+    def __init__(self, directory, prefix=()):
+        self.directory = directory
+        self.home = directory / "home"
+        self.prefix = list(prefix)
+        self.env = {name: value for name, value in os.environ.items() if not name.startswith(("ALLOT_", "XDG_"))}
+        # The stand-in hides any real GPUs.
+        self.env.update(ALLOT_HOME=str(self.home), LD_LIBRARY_PATH=str(BUILD / "stand_ins"))
+        self.children = []
+
+    def argv(self, *args):
+        return [*self.prefix, PROGRAM, *args]
+
+    def __call__(self, *args, code=0, **options):
+        options = {"text": True, "env": self.env, "cwd": self.directory, **options}
+        if "input" not in options:
+            options.setdefault("stdin", subprocess.DEVNULL)
+        done = subprocess.run(self.argv(*args), capture_output=True, timeout=PATIENCE, **options)
+        assert code in (None, done.returncode), f"{args} gave {done.returncode}: {done.stdout!r} {done.stderr!r}"
+        return done
+
+    def start(self, *args, **options):
+        pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+        options = {"text": True, "env": self.env, "cwd": self.directory, **pipes, **options}
+        self.children.append(subprocess.Popen(self.argv(*args), **options))
+        return self.children[-1]
+
+    def json(self, *args, **options):
+        return json.loads(self(*args, "--json", **options).stdout)
+
+    def write(self, name, text=""):
+        (self.directory / name).write_text(text)
+        return name
+
+    def lines(self, name):
+        path = self.directory / name
+        return path.read_text().splitlines() if path.exists() else []
+
+    def pid_in(self, name):
+        return int(eventually(lambda: self.lines(name))[-1])
+
+    def rehearse(self, fleet, *flags):
+        self("server", "start", "--rehearse", self.write("fleet.yaml", fleet), *flags)
+
+    def submit(self, script, *flags):
+        return self("submit", *flags, "--", "sh", "-c", script).stdout.strip()
+
+    def submit_file(self, text):
+        return self("submit", self.write("job.yaml", text)).stdout.strip()
+
+    def shell(self, script, *flags, **options):
+        return self("run", *flags, "--", "sh", "-c", script, **options)
+
+    def state(self, job):
+        return self.json("status", job)["state"]
+
+    def tasks(self, job, *flags):
+        return self.json("tasks", job, *flags)["tasks"]
+
+    def output(self, job):
+        self("wait", job)
+        return self("logs", job).stdout
+
+    def server_pid(self):
+        return self.json("server", "status")["pid"]
+
+    def close(self):
+        for child in self.children:
+            child.kill()
+            child.wait()
+        self.write("go")
+        self("server", "stop")
+        log = self.home / "server.log"
+        text = log.read_text() if log.exists() else ""
+        assert not any(sign in text for sign in ("Sanitizer", "runtime error", "terminate called", "allot: ")), text
