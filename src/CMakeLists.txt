@@ -13,6 +13,14 @@ target_include_directories(allot_library PUBLIC .)
 target_link_libraries(allot_library PUBLIC fmt::fmt Boost::json CLI11::CLI11 PkgConfig::system ${CMAKE_DL_LIBS})
 target_compile_definitions(allot_library PUBLIC ALLOT_VERSION="${PROJECT_VERSION}")
 
+# Under CMAKE_UNITY_BUILD each folder is one unit, so names that are private to a file must still be unique in its folder.
+set_target_properties(allot_library PROPERTIES UNITY_BUILD_MODE GROUP)
+foreach(source IN LISTS sources)
+  file(RELATIVE_PATH name ${CMAKE_CURRENT_SOURCE_DIR} ${source})
+  string(REGEX REPLACE "/.*" "" folder ${name})
+  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
+endforeach()
+
 add_executable(allot main.cpp)
 target_link_libraries(allot PRIVATE allot_library)
 

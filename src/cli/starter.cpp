@@ -18,8 +18,8 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Duration default_idle_time = 1min;
-constexpr Duration patience = 1min;
-constexpr Duration look_again = 5ms;
+constexpr Duration longest_silence = 1min;
+constexpr Duration poll_interval = 5ms;
 
 struct StartReport {
   std::optional<ServerStatus> status;
@@ -47,14 +47,14 @@ Fd take_turn(const Home& home) {
 
 Fd find_server(const Home& home) {
   // A server that holds the lock and does not answer is on its way in or out.
-  for (Duration waited{}; waited < patience; waited += look_again) {
+  for (Duration waited{}; waited < longest_silence; waited += poll_interval) {
     if (Fd socket = connect_to(home.socket())) return socket;
     if (try_lock(home.server_lock())) return {};
     if (const std::string host = read_file(home.server_lock()).value_or(""); !host.empty() && host != host_name()) {
       fail("{} is in use by a server on the host {}; unset ALLOT_HOME, or give each host its own", home.root().string(),
            host);
     }
-    std::this_thread::sleep_for(look_again);
+    std::this_thread::sleep_for(poll_interval);
   }
   fail("a server is using {}, but does not answer; see {}", home.root().string(), home.log().string());
 }

@@ -12,12 +12,12 @@ namespace {
 
 using namespace std::chrono_literals;
 
-struct Unit {
+struct TimeUnit {
   std::string_view name;
   Duration length;
 };
 
-constexpr std::array<Unit, 5> units{{{"d", 24h}, {"h", 1h}, {"m", 1min}, {"s", 1s}, {"ms", 1ms}}};
+constexpr std::array<TimeUnit, 5> time_units{{{"d", 24h}, {"h", 1h}, {"m", 1min}, {"s", 1s}, {"ms", 1ms}}};
 constexpr Duration longest = 36500 * 24h;
 
 [[noreturn]] void reject_duration(std::string_view text) {
@@ -32,7 +32,7 @@ Duration parse_clock(std::string_view text) {
     reject_duration(text);
   }
   const auto field = [&](size_t from_end, std::int64_t most) {
-    return parse_integer(fields.rbegin()[from_end], 0, most);
+    return parse_integer(fields[fields.size() - 1 - from_end], 0, most);
   };
   return field(0, 59) * 1s + field(1, 59) * 1min + field(2, longest / 1h) * 1h +
          (has_days ? field(3, longest / 24h) * 24h : 0h);
@@ -44,8 +44,8 @@ Duration parse_units(std::string_view text) {
     const auto* const name = std::ranges::find_if(rest, is_letter);
     const auto* const end = std::find_if_not(name, rest.end(), is_letter);
     const auto number = read_quantity({rest.begin(), name});
-    const auto* const unit = std::ranges::find(units, lower({name, end}), &Unit::name);
-    if (!number || number->billionths < 0 || !number->unit.empty() || unit == units.end()) reject_duration(text);
+    const auto* const unit = std::ranges::find(time_units, lower({name, end}), &TimeUnit::name);
+    if (!number || number->billionths < 0 || !number->unit.empty() || unit == time_units.end()) reject_duration(text);
     total +=
         std::min<__int128_t>(number->billionths, __int128_t{longest.count()} * Quantity::scale) * unit->length.count();
     if (total / Quantity::scale >= longest.count())
@@ -68,10 +68,11 @@ Duration parse_duration(std::string_view text) {
 
 std::string format_duration(Duration duration) {
   if (duration <= 0s) return "0s";
-  const auto* const unit = std::ranges::find_if(units, [&](const Unit& each) { return duration >= each.length; });
+  const auto* const unit =
+      std::ranges::find_if(time_units, [&](const TimeUnit& each) { return duration >= each.length; });
   std::string text = fmt::format("{}{}", duration / unit->length, unit->name);
   if (unit->length <= 1s) return text;
-  const Unit& next = unit[1];
+  const TimeUnit& next = unit[1];
   if (const auto rest = duration % unit->length / next.length; rest > 0) text += fmt::format("{}{}", rest, next.name);
   return text;
 }

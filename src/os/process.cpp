@@ -134,7 +134,7 @@ class Child {
 
 pid_t start(Child& child) {
   // posix_spawn can neither pin nor set limits, and fork would copy the page tables for every task.
-  const pid_t pid = vfork();  // NOLINT(*-vfork,bugprone-unsafe-functions)
+  const pid_t pid = vfork();  // NOLINT(*.vfork,bugprone-unsafe-functions)
   if (pid == 0) child.run();  // NOLINT(*.Vfork)
   return pid;
 }

@@ -1,6 +1,7 @@
 #include "schedule/hosts.h"
 
 #include <algorithm>
+#include <ranges>
 #include <tuple>
 
 #include "match/attributes.h"
@@ -82,7 +83,7 @@ std::vector<Hosts> hosts_for(const Ledger& ledger, const Shape& shape, size_t gr
   for (auto& [key, hosts] : by_site_and_models) {
     std::ranges::sort(hosts, {}, order_of);
     size_t total = 0;
-    std::for_each(hosts.rbegin(), hosts.rend(), [&](Host& host) { host.capacity_onward = total += host.capacity; });
+    for (Host& host : std::views::reverse(hosts)) host.capacity_onward = total += host.capacity;
     if (total >= wanted.ranks) sets.push_back({key.first, std::move(hosts)});
   }
   std::ranges::stable_sort(sets, {}, [](const Hosts& hosts) { return order_of(hosts.list.front()); });

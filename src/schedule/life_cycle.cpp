@@ -48,7 +48,8 @@ Time LifeCycle::next_wake() const { return resting_.empty() ? never : resting_.b
 
 Time LifeCycle::queue_deadline() const {
   const bool at_risk = !progress_.started && tasks_.count(Phase::queued) > 0;
-  return at_risk && job_->queue_timeout ? progress_.submitted_at + *job_->queue_timeout : never;
+  const std::optional<Duration> timeout = job_->queue_timeout;
+  return at_risk && timeout ? progress_.submitted_at + *timeout : never;
 }
 
 void LifeCycle::become_eligible(Time now) {

@@ -1,6 +1,7 @@
 #include "schedule/scheduler.h"
 
 #include <algorithm>
+#include <ranges>
 
 namespace allot {
 namespace {
@@ -135,13 +136,13 @@ void Scheduler::stop(LiveJob& live, Range tasks, StopReason reason) {
   for (const ReservationId id : live.reservations) {
     Reservation& reservation = reservations_.at(id);
     // From the back, so that stopping the running attempt cannot start one that is about to be stopped.
-    std::for_each(reservation.attempts.rbegin(), reservation.attempts.rend(), [&](Attempt& attempt) {
+    for (Attempt& attempt : std::views::reverse(reservation.attempts)) {
       const bool is_news =
           attempt.stopping == StopReason::none || (reason == StopReason::cancelled && attempt.stopping != reason);
-      if (attempt.task < tasks.first || attempt.task >= tasks.end || !is_news) return;
+      if (attempt.task < tasks.first || attempt.task >= tasks.end || !is_news) continue;
       attempt.stopping = reason;
       changes_.stops.push_back({reservation.seat.node, id, attempt});
-    });
+    }
   }
 }
 

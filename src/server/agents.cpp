@@ -1,6 +1,7 @@
 #include "server/agents.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "os/log.h"
 
@@ -89,9 +90,9 @@ void Agents::reconcile(const Reservation& reservation, const std::vector<Attempt
 
 void Agents::remind(const Reservation& reservation) {
   if (reservation.revoking) send(reservation.seat.node, Revoke{reservation.id});
-  std::for_each(reservation.attempts.rbegin(), reservation.attempts.rend(), [&](const Attempt& attempt) {
+  for (const Attempt& attempt : std::views::reverse(reservation.attempts)) {
     if (attempt.stopping != StopReason::none) send(reservation.seat.node, Stop{reservation.id, attempt.id});
-  });
+  }
   announce(reservation);
 }
 

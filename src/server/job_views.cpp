@@ -61,7 +61,7 @@ class TaskViewer {
     TaskView task{.id = to_string(Reference{job_.id, index}), .index = index, .state = state_of(record.phase)};
     const auto last = record.attempts > 0 ? state_.store.attempt(job_.id, index, record.attempts) : std::nullopt;
     const Reservation* open = last ? state_.scheduler.reservations().holding(last->attempt.id) : nullptr;
-    if (open != nullptr && open->attempts.front().id != last->attempt.id) {
+    if (last && open != nullptr && open->attempts.front().id != last->attempt.id) {
       task.state = State::queued;  // Leased, and yet to start.
       return task;
     }

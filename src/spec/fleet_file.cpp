@@ -12,16 +12,16 @@ namespace allot {
 namespace {
 
 constexpr std::int64_t most_nodes = 100'000;
-constexpr size_t longest_name = 128;
+constexpr size_t longest_word = 128;
 
 const Strings built_in{"name", "cpus", "vendor", "type", "model", "id", "index", "memory"};
 
 std::string read_word(const Tree& tree) {
   return read_scalar(tree, [](const std::string& text) {
     const auto is_allowed = [](char c) { return is_letter(c) || is_digit(c) || c == '.' || c == '-' || c == '_'; };
-    if (text.empty() || text.size() > longest_name || text.front() == '.' || text.front() == '-' ||
+    if (text.empty() || text.size() > longest_word || text.front() == '.' || text.front() == '-' ||
         !std::ranges::all_of(text, is_allowed)) {
-      reject("{} is not a name; use up to {} letters, digits, '.', '-' and '_'", quote(text), longest_name);
+      reject("{} is not a name; use up to {} letters, digits, '.', '-' and '_'", quote(text), longest_word);
     }
     return text;
   });

@@ -104,6 +104,26 @@ Tree to_tree(const T& value) {
 }
 
 template <class T>
+T from_tree(const Tree& tree);
+
+namespace codec {
+
+template <class T>
+T read_members(const Tree& tree) {
+  T value{};
+  for (const Tree& entry : tree.entries()) {
+    boost::mp11::mp_for_each<Members<T>>([&](auto member) {
+      auto& field = value.*member.pointer;
+      if (entry.key() != member.name || entry.is_null()) return;
+      field = from_tree<std::remove_cvref_t<decltype(field)>>(entry);
+    });
+  }
+  return value;
+}
+
+}  // namespace codec
+
+template <class T>
 T from_tree(const Tree& tree) {
   constexpr std::int64_t most = std::numeric_limits<std::int64_t>::max();
   if constexpr (std::is_same_v<T, Tree>) {
@@ -133,15 +153,7 @@ T from_tree(const Tree& tree) {
     for (const Tree& entry : tree.entries()) map.emplace(entry.key(), from_tree<typename T::mapped_type>(entry));
     return map;
   } else {
-    T value{};
-    for (const Tree& entry : tree.entries()) {
-      boost::mp11::mp_for_each<codec::Members<T>>([&](auto member) {
-        auto& field = value.*member.pointer;
-        if (entry.key() == member.name && !entry.is_null())
-          field = from_tree<std::remove_cvref_t<decltype(field)>>(entry);
-      });
-    }
-    return value;
+    return codec::read_members<T>(tree);
   }
 }
 

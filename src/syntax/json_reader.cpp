@@ -124,13 +124,13 @@ std::vector<Tree> parse_json_values(std::string_view text, const Location& sourc
   LineCounter lines(text, source);
   std::vector<Tree> values;
   for (text = trim(text); !text.empty(); text = trim(text)) {
-    lines.at(text.data());
+    lines.at(text.begin());
     json::basic_parser<Builder> parser(options, lines);
     json::error_code error;
     text.remove_prefix(parser.write_some(false, text.data(), text.size(), error));
     if (error) {
       const std::string_view near = text.substr(0, text.find_first_of("\r\n"));
-      reject_at(lines.at(text.data()), "not valid JSON ({}) {}", error.message(),
+      reject_at(lines.at(text.begin()), "not valid JSON ({}) {}", error.message(),
                 near.empty() ? "at the end" : "before " + quote(near));
     }
     values.push_back(parser.handler().take());

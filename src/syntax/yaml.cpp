@@ -32,15 +32,15 @@ Extent extent_of(const Tree& tree) {
   return extent;
 }
 
-class Reader {
+class YamlReader {
  public:
-  Reader(std::string_view text, Location source) : text_(text), source_(std::move(source)) {
+  YamlReader(std::string_view text, Location source) : text_(text), source_(std::move(source)) {
     yaml_parser_initialize(&parser_);
     yaml_parser_set_input_string(&parser_, reinterpret_cast<const unsigned char*>(text.data()), text.size());
   }
-  Reader(const Reader&) = delete;
-  Reader& operator=(const Reader&) = delete;
-  ~Reader() {
+  YamlReader(const YamlReader&) = delete;
+  YamlReader& operator=(const YamlReader&) = delete;
+  ~YamlReader() {
     yaml_event_delete(&event_);
     yaml_parser_delete(&parser_);
   }
@@ -156,7 +156,9 @@ bool looks_like_json(std::string_view text) {
 
 }  // namespace
 
-std::vector<Tree> parse_yaml(std::string_view text, const Location& source) { return Reader(text, source).documents(); }
+std::vector<Tree> parse_yaml(std::string_view text, const Location& source) {
+  return YamlReader(text, source).documents();
+}
 
 std::vector<Tree> parse_documents(std::string_view bytes, const Location& source) {
   const std::string text = decode_text(bytes, source);

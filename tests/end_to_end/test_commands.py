@@ -7,7 +7,21 @@ import sys
 import pytest
 from driver import ONE_GPU, PATIENCE, PROGRAM, ROOT, TWO_BOXES, UNTIL_GO, eventually
 
-SHOWING = ["submit", "plan", "jobs", "tasks", "status", "why", "logs", "wait", "cancel", "retry", "scale", "nodes", "devices"]
+SHOWING = [
+    "submit",
+    "plan",
+    "jobs",
+    "tasks",
+    "status",
+    "why",
+    "logs",
+    "wait",
+    "cancel",
+    "retry",
+    "scale",
+    "nodes",
+    "devices",
+]
 SERVER = ["server start", "server stop", "server restart", "server status"]
 
 
@@ -41,7 +55,9 @@ def test_an_unknown_id_is_bad_input(box, command):
     assert "no task 5" in box(command, "1.5", code=2).stderr
 
 
-@pytest.mark.parametrize(("mistake", "words"), [("memroy: 1GB", "'memory'"), ("after: [99]", "no job '99'"), ("devices: gpu,", "")])
+@pytest.mark.parametrize(
+    ("mistake", "words"), [("memroy: 1GB", "'memory'"), ("after: [99]", "no job '99'"), ("devices: gpu,", "")]
+)
 def test_one_bad_job_queues_none(box, mistake, words):
     error = box("submit", box.write("jobs.yaml", f"command: a\n---\ncommand: b\n{mistake}"), code=2)
     assert error.stdout == ""
@@ -158,7 +174,10 @@ def test_listings_show_holders_and_mark_a_rehearsal(allot):
     devices = allot.json("devices")["devices"]
     assert [(device["reserved"], device["held_by"]) for device in devices] == [(0.25, [job]), *[(0, [])] * 3]
     assert all(device["declared"] for device in devices)
-    assert [(node["name"], node["free_cpus"]) for node in allot.json("nodes")["nodes"]] == [("box-0", 63), ("box-1", 64)]
+    assert [(node["name"], node["free_cpus"]) for node in allot.json("nodes")["nodes"]] == [
+        ("box-0", 63),
+        ("box-1", 64),
+    ]
     for command in ("nodes", "devices"):
         assert all("declared" in row for row in allot(command).stdout.splitlines()[1:])
 

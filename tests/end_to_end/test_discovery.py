@@ -18,7 +18,9 @@ def test_gpus_are_found_in_bus_order_with_their_facts(allot):
         (2, "GPU-on-bus-200", "NVIDIA H100 80GB HBM3", 81559, 1),
     ]
     assert devices[0]["attributes"] == {"capability": "7.5", "cuda": "12.4", "driver": "550.54.15"}
-    assert {(d["vendor"], d["type"], d["health"], d["declared"]) for d in devices} == {("nvidia", "gpu", "healthy", False)}
+    assert {(d["vendor"], d["type"], d["health"], d["declared"]) for d in devices} == {
+        ("nvidia", "gpu", "healthy", False)
+    }
 
 
 def test_the_headline_request_needs_no_set_up(allot):
@@ -55,7 +57,10 @@ def test_a_running_task_keeps_its_gpu_when_the_indices_shift(allot):
     allot.env["STAND_IN_GPUS"] += ";Tesla T4,15360,7.5,1,0"
     for _ in range(2):
         allot("server", "restart")
-        assert [(d["id"], d["held_by"]) for d in allot.json("devices")["devices"]] == [("GPU-on-bus-1", []), ("GPU-on-bus-9", [job])]
+        assert [(d["id"], d["held_by"]) for d in allot.json("devices")["devices"]] == [
+            ("GPU-on-bus-1", []),
+            ("GPU-on-bus-9", [job]),
+        ]
 
 
 def test_a_fleet_file_adds_to_the_real_node(allot):
@@ -84,6 +89,8 @@ def test_whole_cpus_are_pinned_and_others_are_not(allot):
     script = "import os, sys; print(*sorted(os.sched_getaffinity(0)), flush=True); sys.stdin.read()"
     for flags in ([], ["--cpus", "1.5"]):
         assert len(allot("run", *flags, "--", "python3", "-c", script).stdout.split()) == len(os.sched_getaffinity(0))
-    pinned = [allot.start("run", "--cpus", "1", "--", "python3", "-c", script).stdout.readline().split() for _ in range(2)]
+    pinned = [
+        allot.start("run", "--cpus", "1", "--", "python3", "-c", script).stdout.readline().split() for _ in range(2)
+    ]
     assert [len(cpus) for cpus in pinned] == [1, 1]
     assert pinned[0] != pinned[1]

@@ -40,7 +40,9 @@ def test_env_cannot_widen_the_mask_of_a_task_with_devices(box):
     assert "ignored" in done.stderr
 
 
-@pytest.mark.parametrize(("need", "at_once"), [("cpus: 20", 3), ("memory: 30GiB", 2), ("devices: 0.25 gpu", 4), ("max_running: 5", 5)])
+@pytest.mark.parametrize(
+    ("need", "at_once"), [("cpus: 20", 3), ("memory: 30GiB", 2), ("devices: 0.25 gpu", 4), ("max_running: 5", 5)]
+)
 def test_limits_decide_how_many_run_at_once(box, need, at_once):
     job = box.submit_file(f"command: '{UNTIL_GO}'\narray: 0-7\n{need}")
     assert box.json("status", job)["tasks"]["running"] == at_once
@@ -201,7 +203,9 @@ def test_retries_give_further_attempts(box):
 
 def test_priority_orders_the_queue(box):
     box.submit(UNTIL_GO, "-d", "gpu")
-    jobs = [box.submit(f"echo {priority} >> order", "-d", "gpu", "--priority", priority) for priority in ("-1", "0", "9")]
+    jobs = [
+        box.submit(f"echo {priority} >> order", "-d", "gpu", "--priority", priority) for priority in ("-1", "0", "9")
+    ]
     box.write("go")
     box("wait", *jobs)
     assert box.lines("order") == ["9", "0", "-1"]

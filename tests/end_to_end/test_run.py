@@ -16,7 +16,18 @@ def test_output_errors_and_exit_code_are_the_tasks_alone(allot):
 
 
 def test_arguments_arrive_byte_for_byte(allot):
-    arguments = [b"", b"a b", b"[a,b]", b"--json", b"--", b"$HOME", b"${ALLOT_JOB}", b"'\"\\", b"new\nline", b"\xff\xfe"]
+    arguments = [
+        b"",
+        b"a b",
+        b"[a,b]",
+        b"--json",
+        b"--",
+        b"$HOME",
+        b"${ALLOT_JOB}",
+        b"'\"\\",
+        b"new\nline",
+        b"\xff\xfe",
+    ]
     done = allot("run", "--", "printf", "%s\\0", *arguments, text=False)
     assert done.stdout.split(b"\0")[:-1] == arguments
 
@@ -30,8 +41,16 @@ def test_each_run_has_its_own_submitters_surroundings(allot):
         os.umask(0o027)
         resource.setrlimit(resource.RLIMIT_NOFILE, (321, resource.getrlimit(resource.RLIMIT_NOFILE)[1]))
 
-    env = {**allot.env, "MINE": "a=b c", "ALLOT_TOKEN": "secret", "CUDA_VISIBLE_DEVICES": "3", "HIP_VISIBLE_DEVICES": "1"}
-    script = 'echo "$MINE|$FIRST|$ALLOT_TOKEN|${CUDA_VISIBLE_DEVICES-unset}|$HIP_VISIBLE_DEVICES"; pwd; umask; ulimit -n'
+    env = {
+        **allot.env,
+        "MINE": "a=b c",
+        "ALLOT_TOKEN": "secret",
+        "CUDA_VISIBLE_DEVICES": "3",
+        "HIP_VISIBLE_DEVICES": "1",
+    }
+    script = (
+        'echo "$MINE|$FIRST|$ALLOT_TOKEN|${CUDA_VISIBLE_DEVICES-unset}|$HIP_VISIBLE_DEVICES"; pwd; umask; ulimit -n'
+    )
     done = allot.shell(script, env=env, cwd=elsewhere, preexec_fn=restrict)
     assert done.stdout.splitlines() == ["a=b c||||", str(elsewhere), "0027", "321"]
 
@@ -67,7 +86,9 @@ def test_input_from_a_file_is_left_where_the_task_stopped_reading(allot):
 
 
 def test_merged_streams_keep_their_order(allot):
-    run = allot.start("run", "--", "sh", "-c", "for i in 1 3 5; do echo $i; echo $((i+1)) >&2; done", stderr=subprocess.STDOUT)
+    run = allot.start(
+        "run", "--", "sh", "-c", "for i in 1 3 5; do echo $i; echo $((i+1)) >&2; done", stderr=subprocess.STDOUT
+    )
     assert run.communicate(timeout=PATIENCE)[0].split() == list("123456")
 
 

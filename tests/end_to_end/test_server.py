@@ -156,8 +156,11 @@ def test_every_task_of_a_busy_array_runs_once_whenever_the_server_dies(box):
 
 @pytest.mark.parametrize("server_too", [False, True])
 def test_a_killed_supervisor_leaves_no_process_and_costs_no_retry(box, server_too):
-    box.write("task", '[ $ALLOT_ATTEMPT = 2 ] && exec grep -sc . /proc/"$(cat child)"/environ\n'
-              "setsid sleep 600 & echo $! > child; echo $$ > pids; wait")
+    box.write(
+        "task",
+        '[ $ALLOT_ATTEMPT = 2 ] && exec grep -sc . /proc/"$(cat child)"/environ\n'
+        "setsid sleep 600 & echo $! > child; echo $$ > pids; wait",
+    )
     job = box.submit("sh task; echo checked", "-d", "gpu")
     supervisor = parent_of(parent_of(box.pid_in("pids")))
     if server_too:
@@ -225,7 +228,11 @@ def test_the_api_takes_a_submission_once_and_survives_nonsense(box):
         return http(box, f"POST /api/v1/{route} HTTP/1.0\r\nContent-Length: {len(body)}\r\n\r\n{body}")
 
     submission = json.dumps({"key": "k", "jobs": [{"job": {"command": "pwd"}}], "context": {"directory": "/"}})
-    assert post("jobs", submission) == post("jobs", submission) == (200, '{"jobs":[{"id":"1","name":"pwd"}],"warnings":[]}\n')
+    assert (
+        post("jobs", submission)
+        == post("jobs", submission)
+        == (200, '{"jobs":[{"id":"1","name":"pwd"}],"warnings":[]}\n')
+    )
     assert box.output("1") == "/\n"
     for body in ("", "{", "[]", '{"jobs": [{}]}', '{"jobs": 5}', "[" * 100_000):
         assert post("jobs", body)[0] == 400

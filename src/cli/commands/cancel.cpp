@@ -1,3 +1,5 @@
+#include <ranges>
+
 #include "cli/client.h"
 #include "cli/command.h"
 #include "cli/job_output.h"
@@ -14,8 +16,7 @@ int cancel(const Arguments& arguments) {
   Client client;
   for (const Reference& reference : references) client.status(reference);  // One wrong id cancels nothing.
   // The last first, so that a queued job does not start in the room that an earlier one leaves.
-  std::for_each(references.rbegin(), references.rend(),
-                [&](const Reference& reference) { client.post(route_to(reference) + "/cancel"); });
+  for (const Reference& reference : std::views::reverse(references)) client.post(route_to(reference) + "/cancel");
   const Time deadline = time_of_day() + patience;
   std::vector<JobStatus> statuses;
   for (const Reference& reference : references) {

@@ -14,7 +14,7 @@ std::string describe_use(const DeviceView& device) {
              : fmt::format("{} by {}", format_thousandths(device.reserved.value), holders);
 }
 
-int list(const Arguments& arguments) {
+int show_devices(const Arguments& arguments) {
   const auto list = from_tree<DeviceList>(Client().get("devices"));
   Table table({"NODE", "DEVICE", "INDEX", "MODEL", "MEMORY", "ISLAND", "HEALTH", "USE", "ID"});
   for (const DeviceView& device : list.devices) {
@@ -40,7 +40,7 @@ Command devices_command() {
       .summary = "List the devices, and who holds each",
       .details =
           "Devices of one node with the same island are linked. JSON also has the attributes that a request can test.",
-      .run = list};
+      .run = show_devices};
 }
 
 }  // namespace allot

@@ -22,7 +22,7 @@ std::vector<JobView> fetch(Client& client, const std::string& states,
   return jobs;
 }
 
-int list(const Arguments& arguments) {
+int show_jobs(const Arguments& arguments) {
   Client client;
   const bool abridged = !arguments.json() && !arguments.has("all") && !arguments.has("state");
   std::vector<JobView> jobs = abridged ? fetch(client, "succeeded,failed,cancelled", ended_shown + 1)
@@ -54,7 +54,7 @@ Command jobs_command() {
           .details = "The table has every job that has not ended, and the newest 20 that have. JSON has all.",
           .flags = {{"state", "STATES", "Only these: queued, running, succeeded, failed, cancelled"},
                     {"all", "", "Leave none out", 'a'}},
-          .run = list};
+          .run = show_jobs};
 }
 
 }  // namespace allot

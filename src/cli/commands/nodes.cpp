@@ -23,7 +23,7 @@ std::string count_devices(const std::vector<DeviceView>& devices) {
   });
 }
 
-int list(const Arguments& arguments) {
+int show_nodes(const Arguments& arguments) {
   const auto list = from_tree<NodeList>(Client().get("nodes"));
   Table table({"NODE", "STATE", "TASKS", "FREE CPUS", "FREE MEMORY", "FREE DEVICES"});
   for (const NodeView& node : list.nodes) {
@@ -43,7 +43,7 @@ Command nodes_command() {
   return {.name = "nodes",
           .summary = "List the nodes, and what is free on each",
           .details = "What is marked as declared comes from a fleet file, and was not discovered.",
-          .run = list};
+          .run = show_nodes};
 }
 
 }  // namespace allot

@@ -6,7 +6,7 @@
 namespace allot {
 namespace {
 
-int show(const Arguments& arguments) {
+int show_status(const Arguments& arguments) {
   const Reference reference = parse_reference(arguments.operands.front());
   const JobStatus status = Client().status(reference);
   if (arguments.json()) {
@@ -35,7 +35,7 @@ Command status_command() {
           .summary = "Show one job or task",
           .details = "An ID is a job's, such as 7, or a task's, such as 7.3.",
           .operands = {"ID", 1, 1},
-          .run = show};
+          .run = show_status};
 }
 
 }  // namespace allot

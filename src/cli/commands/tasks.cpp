@@ -6,7 +6,7 @@
 namespace allot {
 namespace {
 
-int list(const Arguments& arguments) {
+int show_tasks(const Arguments& arguments) {
   const std::string route = fmt::format("{}/tasks?state={}", route_to(parse_reference(arguments.operands.front())),
                                         url_escaped(join(arguments.values("state"), ",")));
   Client client;
@@ -32,7 +32,7 @@ Command tasks_command() {
           .details = "Each is shown as of its latest attempt.\n\nExample:\n  allot tasks 7 --state failed",
           .operands = {"JOB", 1, 1},
           .flags = {{"state", "STATES", "Only these: queued, running, succeeded, failed, cancelled"}},
-          .run = list};
+          .run = show_tasks};
 }
 
 }  // namespace allot
