@@ -30,6 +30,20 @@ Agent::Agent(Clock& clock, Machine& machine, Hello hello, std::unique_ptr<Link> 
   greet();
 }
 
+void Agent::report(Condition condition) {
+  attribute(condition);
+  tell_server(encode(condition));
+}
+
+void Agent::attribute(Condition& condition) const {
+  for (Reading& reading : condition.readings) {
+    for (DeviceUser& user : reading.users) {
+      if (const auto post = posts_.find(user.supervisor); post != posts_.end())
+        user.reservation = post->second.reservation.value_or(ReservationId{});
+    }
+  }
+}
+
 void Agent::receive(std::string_view frame) {
   const Message message = decode(frame);
   const ReservationId reservation = reservation_of(message);
@@ -137,6 +151,7 @@ void Agent::forget(const std::string& name) {
 
 void Agent::greet() {
   if (!hello_ || !awaited_.empty()) return;
+  attribute(hello_->condition);
   server_->send(encode(*hello_));
   hello_.reset();
   for (const std::string& frame : std::exchange(early_, {})) server_->send(frame);

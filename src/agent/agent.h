@@ -15,6 +15,7 @@ class Agent {
   /// Sends `hello`, with what the supervisors hold, once all have answered. `leave` is called when the link closes.
   Agent(Clock& clock, Machine& machine, Hello hello, std::unique_ptr<Link> server, std::function<void()> leave);
 
+  void report(Condition condition);
   [[nodiscard]] bool idle() const { return holders_.empty(); }
 
  private:
@@ -37,6 +38,7 @@ class Agent {
   void rest(const std::string& name);
   void forget(const std::string& name);
 
+  void attribute(Condition& condition) const;
   void greet();
   void tell_server(std::string_view frame);
 

@@ -6,9 +6,10 @@
 #include <csignal>
 
 #include "agent/agent.h"
+#include "agent/lookout.h"
 #include "agent/processes.h"
 #include "agent/supervisor.h"
-#include "devices/probe.h"
+#include "os/fence.h"
 #include "os/host.h"
 #include "os/process.h"
 #include "os/process_table.h"
@@ -18,9 +19,6 @@ namespace allot {
 namespace {
 
 using namespace std::chrono_literals;
-
-/// In every task's environment, so that its processes can be found if their supervisor is killed.
-constexpr auto mark_variable = "ALLOT_SUPERVISOR";
 
 /// A supervisor's files.
 struct Files {
@@ -52,7 +50,8 @@ class RealMachine final : public Machine {
   std::string start_supervisor() override {
     std::string name = random_token();
     const Fd listener = listen_at(Files(directory_, name).socket);
-    spawn_self({"supervisor", directory_, name}, {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO, listener.get()});
+    spawn_self({"supervisor", directory_, name}, {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO, listener.get()},
+               {{supervisor_variable, name}});
     return name;
   }
 
@@ -64,12 +63,15 @@ class RealMachine final : public Machine {
   Remains remains_of(const std::string& name) override { return read_journal(Files(directory_, name).journal); }
 
   bool kill_orphans_of(const std::string& name) override {
-    const std::vector<pid_t> orphans = processes_marked(fmt::format("{}={}", mark_variable, name));
+    const std::vector<pid_t> orphans = processes_marked(supervisor_variable, name);
     for (const pid_t pid : orphans) kill(pid, SIGKILL);
     return !orphans.empty();
   }
 
-  void forget(const std::string& name) override { Files(directory_, name).remove(); }
+  void forget(const std::string& name) override {
+    Cgroup::remove(name);
+    Files(directory_, name).remove();
+  }
 
   std::vector<int> claim_ports(ReservationId reservation, size_t count) override {
     std::vector<int> numbers;
@@ -92,20 +94,28 @@ class RealMachine final : public Machine {
 
 void run_agent(const Path& directory, const std::string& name, bool declared) {
   become_helper();
-  Discovery found = declared ? Discovery{} : discover();
-  found.node.name = name;
   make_private_directory(directory);
   const Fd lock = wait_for_lock(directory / "agent.lock");  // The last agent may still be leaving.
 
   EventLoop loop;
   const auto exits = loop.on_signals({SIGCHLD}, [](int) { reap(); });
   RealMachine machine(loop, directory);
-  auto agent =
-      std::make_unique<Agent>(loop, machine, Hello{std::move(found.node), boot_id(), {}, std::move(found.warnings)},
-                              loop.link(Fd(handed_fd)), [&] { loop.stop(); });
+  std::optional<Agent> agent;
+  const auto report = [&](Condition condition) {
+    if (agent) return agent->report(std::move(condition));
+    agent.emplace(loop, machine, Hello{name, boot_id(), std::move(condition)}, loop.link(Fd(handed_fd)),
+                  [&] { loop.stop(); });
+  };
+  std::optional<Lookout> lookout;
+  if (declared) {
+    report({});
+  } else {
+    lookout.emplace(loop, name, directory.native(), report);
+  }
   loop.run();
-  const bool idle = agent->idle();
-  agent = nullptr;
+  const bool idle = agent && agent->idle();
+  lookout.reset();
+  agent.reset();
   if (idle) await_children(2s);
 }
 
@@ -115,7 +125,10 @@ void run_supervisor(const Path& directory, const std::string& name) {
   const Files files(directory, name);
   Journal journal(files.journal);
   EventLoop loop;
-  Supervisor supervisor(loop, journal, process_executor(loop, {{mark_variable, name}}), [&] { loop.stop(); });
+  DeviceLocks locks(directory.native());
+  Supervisor supervisor(
+      loop, journal, process_executor(loop, name), [&](const Strings& ids) { return locks.hold(ids); },
+      [&] { loop.stop(); });
   const auto agents =
       loop.on_connection(Fd(handed_fd), [&](Fd socket) { supervisor.adopt(loop.link(std::move(socket))); });
   const auto signals = loop.on_signals(

@@ -1,8 +1,13 @@
 #include "agent/processes.h"
 
+#include <fcntl.h>
+
 #include <csignal>
 
+#include "agent/confinement.h"
+#include "agent/last_words.h"
 #include "agent/stdio.h"
+#include "os/log.h"
 #include "os/process.h"
 #include "os/process_table.h"
 
@@ -13,6 +18,8 @@ using namespace std::chrono_literals;
 
 /// For helpers that end by themselves once the command has, such as the `tee` in `cmd > >(tee log)`.
 constexpr Duration linger = 100ms;
+/// A container's runtime tidies up behind it.
+constexpr Duration runtime_lingers = 10s;
 /// A process may fork between being found and being killed.
 constexpr Duration kill_again = 20ms;
 
@@ -24,8 +31,16 @@ void signal_descendants(std::initializer_list<int> numbers) {
 
 class Processes final : public Execution {
  public:
-  Processes(EventLoop& loop, const Setup& setup, Order order, Variables mark, Handlers handlers)
-      : loop_(loop), setup_(setup), order_(std::move(order)), mark_(std::move(mark)), handlers_(std::move(handlers)) {
+  Processes(EventLoop& loop, const Setup& setup, Order order, std::string supervisor, Handlers handlers)
+      : loop_(loop),
+        setup_(setup),
+        order_(std::move(order)),
+        supervisor_(std::move(supervisor)),
+        handlers_(std::move(handlers)) {
+    handlers_.output = [this, pass_on = handlers_.output](Channel channel, std::string bytes) {
+      if (setup_.has_devices) last_words_.hear(bytes);
+      pass_on(channel, std::move(bytes));
+    };
     outcome_.started_at = loop_.now();
     if (setup_.time) {
       time_limit_ = loop_.alarm([this, time = *setup_.time] {
@@ -71,15 +86,16 @@ class Processes final : public Execution {
   void start_step() {
     try {
       if (!stdio_) stdio_.emplace(loop_, setup_, order_.takes_input, handlers_);
-      const Invocation& step = order_.steps.at(steps_started_++);
+      if (!confinement_) confinement_.emplace(setup_, order_, supervisor_);
+      const Invocation step = confinement_->wrap(order_.steps.at(steps_started_++));
       Context context = setup_.context;
       for (const auto& [name, value] : step.env) context.environment[name] = value;
-      for (const auto& [name, value] : mark_) context.environment[name] = value;
       leader_ = spawn({.arguments = step.arguments,
                        .context = &context,
                        .fds = stdio_->fds(),
                        .terminal = stdio_->terminal(),
                        .cpus = setup_.cpus,
+                       .cgroups = confinement_->cgroups(),
                        .dies_with_parent = true});
     } catch (const Failure& failure) {
       const auto* refusal = dynamic_cast<const SpawnError*>(&failure);
@@ -110,7 +126,7 @@ class Processes final : public Execution {
   void check_for_end() {
     if (leader_ != 0) return;
     if (!reap()) return enter(Phase::over, {});
-    if (phase_ == Phase::running) enter(Phase::lingering, linger);
+    if (phase_ == Phase::running) enter(Phase::lingering, setup_.image ? runtime_lingers : linger);
   }
 
   void terminate() {
@@ -124,14 +140,41 @@ class Processes final : public Execution {
   }
 
   void go_on() {
-    if (phase_ == Phase::over) return finish();
+    if (phase_ == Phase::over) return start_clean_up() ? enter(Phase::killing, runtime_lingers) : finish();
     if (phase_ == Phase::lingering) return terminate();
     signal_descendants({SIGKILL});
     enter(Phase::killing, kill_again);
   }
 
+  /// Under Docker the container's processes are not ours, and outlive the client that was killed.
+  bool start_clean_up() {
+    const Strings command = confinement_ && !outcome_.succeeded() && !unable_ ? confinement_->clean_up() : Strings{};
+    if (command.empty() || std::exchange(cleaned_up_, true)) return false;
+    try {
+      const Fd nowhere = open_file("/dev/null", O_RDWR);
+      Context context = setup_.context;
+      context.directory = "/";
+      spawn({.arguments = command, .context = &context, .fds = {nowhere.get(), nowhere.get(), nowhere.get()}});
+      return true;
+    } catch (const Failure& failure) {
+      log("{}", failure.what());
+      return false;
+    }
+  }
+
+  void diagnose() {
+    if (outcome_.ending != Ending::exited || outcome_.exit_code == 0) return;
+    if (confinement_ && confinement_->ran_out_of_memory()) {
+      outcome_.detail = "out of memory: killed at its limit of " + format_size(setup_.limits.memory.value_or(0));
+    } else if (const auto phrase = last_words_.out_of_device_memory()) {
+      outcome_.out_of_device_memory = true;
+      outcome_.detail = fmt::format("likely a device out-of-memory error: it failed after printing '{}'", *phrase);
+    }
+  }
+
   void finish() {
     if (stdio_) stdio_->finish();
+    diagnose();
     if (unable_ && setup_.keep_output) handlers_.output(Channel::err, fmt::format("allot: {}\n", outcome_.detail));
     outcome_.ended_at = loop_.now();
     const auto ended = handlers_.ended;
@@ -141,25 +184,28 @@ class Processes final : public Execution {
   EventLoop& loop_;
   const Setup& setup_;
   Order order_;
-  Variables mark_;
+  std::string supervisor_;
   Handlers handlers_;
   std::unique_ptr<Subscription> exits_ = loop_.on_signals({SIGCHLD}, [this](int) { collect(); });
   std::unique_ptr<Alarm> next_ = loop_.alarm([this] { go_on(); });
   std::unique_ptr<Alarm> time_limit_;
   std::optional<Stdio> stdio_;
+  std::optional<Confinement> confinement_;
+  LastWords last_words_;
 
   Phase phase_ = Phase::running;
   size_t steps_started_ = 0;
   pid_t leader_ = 0;  // The present step's own process.
   bool unable_ = false;
+  bool cleaned_up_ = false;
   Outcome outcome_;
 };
 
 }  // namespace
 
-Executor process_executor(EventLoop& loop, const Variables& mark) {
-  return [&loop, mark](const Setup& setup, Order order, Execution::Handlers handlers) {
-    return std::make_unique<Processes>(loop, setup, std::move(order), mark, std::move(handlers));
+Executor process_executor(EventLoop& loop, const std::string& supervisor) {
+  return [&loop, supervisor](const Setup& setup, Order order, Execution::Handlers handlers) {
+    return std::make_unique<Processes>(loop, setup, std::move(order), supervisor, std::move(handlers));
   };
 }
 

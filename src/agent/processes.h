@@ -5,8 +5,8 @@
 
 namespace allot {
 
-/// Runs attempts as real processes, one at a time, each with `mark` among its variables. The calling process must
-/// adopt orphans and have no other children: the attempt is over when it has none left.
-Executor process_executor(EventLoop& loop, const Variables& mark);
+/// Runs attempts as real processes, one at a time, for the supervisor of this name. The calling process must adopt
+/// orphans and have no other children: the attempt is over when it has none left.
+Executor process_executor(EventLoop& loop, const std::string& supervisor);
 
 }  // namespace allot

@@ -12,10 +12,11 @@ constexpr size_t longest_journal = 2 * window;
 
 }  // namespace
 
-Supervisor::Supervisor(Clock& clock, Journal& journal, Executor executor, std::function<void()> leave)
+Supervisor::Supervisor(Clock& clock, Journal& journal, Executor executor, Lock lock, std::function<void()> leave)
     : clock_(clock),
       journal_(journal),
       executor_(std::move(executor)),
+      lock_(std::move(lock)),
       leave_(std::move(leave)),
       cutoff_(clock.alarm([this] { give_up("its node had no server for " + format_duration(setup_.cutoff)); })) {}
 
@@ -56,8 +57,7 @@ void Supervisor::receive(Message message) {
         setup_ = std::move(grant.setup);
         accept(std::move(grant.orders));
       },
-      [&](Lease lease) { accept(std::move(lease.orders)); },
-      [&](const Revoke&) { hand_back([](const Order&) { return true; }); },
+      [&](Lease lease) { accept(std::move(lease.orders)); }, [&](const Revoke&) { hand_back(Ending::unstarted); },
       [&](const Stop& order) { stop(order.attempt); }, [&](const Ack& ack) { acknowledge(ack); },
       [&](const Release&) { release(); },
       [&](const Input& input) {
@@ -76,17 +76,19 @@ void Supervisor::receive(Message message) {
 
 void Supervisor::accept(std::vector<Order> orders) {
   std::ranges::move(orders, std::back_inserter(orders_));
+  if (!lock_(setup_.locks)) hand_back(Ending::locked_out);
   go_on();
 }
 
 void Supervisor::stop(AttemptId attempt) {
-  hand_back([&](const Order& order) { return order.attempt == attempt; });
+  hand_back(Ending::unstarted, attempt);
   if (execution_ && output_.attempt == attempt) execution_->stop(Ending::stopped, "");
 }
 
-void Supervisor::hand_back(const std::function<bool(const Order&)>& which) {
+void Supervisor::hand_back(Ending why, std::optional<AttemptId> only) {
+  const auto which = [&](const Order& order) { return only.value_or(order.attempt) == order.attempt; };
   for (const Order& order : orders_) {
-    if (which(order)) report_end(order.attempt, {Ending::unstarted});
+    if (which(order)) report_end(order.attempt, {why});
   }
   std::erase_if(orders_, which);
 }
@@ -95,6 +97,7 @@ void Supervisor::release() {
   orders_.clear();
   // Only a server that has lost its store releases what still runs.
   if (execution_) return give_up("its server does not know it");
+  lock_({});
   reservation_ = {};
   acknowledge({.sequence = sequence_});
   journal_.clear();
@@ -131,7 +134,10 @@ void Supervisor::start(Order order) {
   };
   const auto on_end = [this, attempt](Outcome outcome) {
     execution_ = nullptr;
+    // If the device is to blame, it must not work its way through the whole lease.
+    const bool may_be_device = setup_.has_devices && !outcome.succeeded();
     report_end(attempt, std::move(outcome));
+    if (may_be_device) hand_back(Ending::unstarted);
     go_on();
   };
   execution_ = executor_(setup_, std::move(order), {on_output, on_consumed, on_end});

@@ -13,8 +13,11 @@ namespace allot {
 /// It outlives agent and server, and is all that a node knows about its work.
 class Supervisor {
  public:
+  /// Holds these devices and no others against other servers, and says whether it could.
+  using Lock = std::function<bool(const Strings& ids)>;
+
   /// `leave` is called once there is nothing more to do.
-  Supervisor(Clock& clock, Journal& journal, Executor executor, std::function<void()> leave);
+  Supervisor(Clock& clock, Journal& journal, Executor executor, Lock lock, std::function<void()> leave);
 
   /// Takes the link of an agent in place of any earlier one, and tells it all that is outstanding.
   void adopt(std::unique_ptr<Link> link);
@@ -33,7 +36,7 @@ class Supervisor {
   void lose_link();
   void accept(std::vector<Order> orders);
   void stop(AttemptId attempt);
-  void hand_back(const std::function<bool(const Order&)>& which);
+  void hand_back(Ending why, std::optional<AttemptId> only = {});
   void release();
 
   void go_on();
@@ -47,6 +50,7 @@ class Supervisor {
   Clock& clock_;
   Journal& journal_;
   Executor executor_;
+  Lock lock_;
   std::function<void()> leave_;
   std::unique_ptr<Link> link_;
   std::unique_ptr<Alarm> cutoff_;

@@ -60,8 +60,7 @@ class Attached {
           if (!std::exchange(quiet_, true)) tell("job {} is queued: {}", to_string(waiting.job), waiting.reason);
         },
         [&](const Running& attempt) { begin(attempt); }, [&](Output output) { write(std::move(output)); },
-        [&](const Consumed& consumed) { input_.note(consumed); },
-        [&](const Ended& ended) { running_.erase(ended.attempt); },
+        [&](const Consumed& consumed) { input_.note(consumed); }, [&](const Ended& ended) { end(ended.attempt); },
         [&](Finished finished) { finish(std::move(finished)); });
   }
 
@@ -69,6 +68,12 @@ class Attached {
     running_[attempt.attempt] = attempt.reservation;
     if (attempt.raw && !raw_mode_ && may_read_input()) raw_mode_.emplace();
     if (attempt.takes_input) input_.feed(attempt);
+  }
+
+  /// While it waits for another attempt, Ctrl-C has to reach this process again.
+  void end(AttemptId attempt) {
+    running_.erase(attempt);
+    if (running_.empty() && writes_pending_ == 0) raw_mode_.reset();
   }
 
   void write(Output output) {
@@ -83,7 +88,8 @@ class Attached {
           [this, written, reservation = output.reservation, sequence = output.sequence, channel = output.channel] {
             if (!written) send(Shut{reservation, channel});
             send(Ack{reservation, sequence, true});
-            if (--writes_pending_ == 0 && !link_) loop_.stop();
+            if (--writes_pending_ == 0 && running_.empty()) raw_mode_.reset();
+            if (writes_pending_ == 0 && !link_) loop_.stop();
           });
     });
   }

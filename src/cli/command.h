@@ -72,7 +72,9 @@ Command cancel_command();
 Command retry_command();
 Command scale_command();
 Command nodes_command();
-Command devices_command();
+Command doctor_command();
+Command cdi_command();
+std::vector<Command> device_commands();
 std::vector<Command> server_commands();
 
 }  // namespace allot

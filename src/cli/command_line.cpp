@@ -3,10 +3,13 @@
 
 #include <CLI/CLI.hpp>
 
+#include <ranges>
+
 #include "agent/main.h"
 #include "cli/command.h"
 #include "cli/output.h"
 #include "cli/starter.h"
+#include "devices/monitor.h"
 #include "os/fd.h"
 
 namespace allot {
@@ -27,9 +30,11 @@ Exit codes: 0 yes, 1 no, 2 bad input.
 )";
 
 std::vector<Command> all_commands() {
-  std::vector<Command> commands{run_command(),    submit_command(), plan_command(),  jobs_command(),   tasks_command(),
-                                status_command(), why_command(),    logs_command(),  wait_command(),   cancel_command(),
-                                retry_command(),  scale_command(),  nodes_command(), devices_command()};
+  std::vector<Command> commands{run_command(),    submit_command(), plan_command(), jobs_command(), tasks_command(),
+                                status_command(), why_command(),    logs_command(), wait_command(), cancel_command(),
+                                retry_command(),  scale_command(),  nodes_command()};
+  std::ranges::move(device_commands(), std::back_inserter(commands));
+  commands.insert(commands.end(), {doctor_command(), cdi_command()});
   std::ranges::move(server_commands(), std::back_inserter(commands));
   return commands;
 }
@@ -37,7 +42,7 @@ std::vector<Command> all_commands() {
 std::string list_commands(const std::vector<Command>& commands, std::string_view prefix) {
   std::string text;
   for (const Command& command : commands) {
-    if (command.name.starts_with(prefix)) text += fmt::format("  {:<16}{}\n", command.name, command.summary);
+    if (command.name.starts_with(prefix)) text += fmt::format("  {:<17}{}\n", command.name, command.summary);
   }
   return text;
 }
@@ -119,6 +124,8 @@ bool run_helper(const Strings& words) {
     run_agent(words[1], words[2], words[3] == "declared");
   } else if (words.size() == 3 && words[0] == "supervisor") {
     run_supervisor(words[1], words[2]);
+  } else if (words.size() == 2 && words[0] == "probe") {
+    run_probe(words[1]);
   } else if (words.size() == 2 && words[0] == "serve") {
     serve_in_background(Home(words[1]));
   } else {
@@ -162,7 +169,8 @@ int run_command_line(Strings arguments) {
       arguments.emplace_back("--help");
     }
     const std::vector<Command> commands = all_commands();
-    for (const Command& command : commands) {
+    // From the back, so that "devices drain" comes before "devices".
+    for (const Command& command : std::views::reverse(commands)) {
       const Strings name = split(command.name, " ");
       const auto [unmatched, rest] = std::ranges::mismatch(name, arguments);
       if (unmatched != name.end()) continue;

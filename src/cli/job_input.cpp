@@ -26,8 +26,8 @@ std::vector<Flag> identity_flags() {
       {"workdir", "DIR", "Where it runs (default: here)"},
       {"output", "none", "Keep no logs"},
       {"default-device", "NAME", "What 'any' means in a request"},
-      {"inherit", "NAMES", "Variables to pass on wherever it runs", 0, true},
-      {"image", "IMAGE", "A container image (not honoured by this version)"},
+      {"inherit", "NAMES", "Variables to pass into its container", 0, true},
+      {"image", "IMAGE", "Run it in this container image"},
       {"tenant", "NAME", "Whose devices to use (not honoured by this version)"},
       {"borrow", "WHEN", "Use others' idle devices (not honoured by this version)"},
   };
@@ -109,6 +109,7 @@ std::vector<Flag> resource_flags() {
       {"time", "TIME", "Limit on each task's run time, as in 1h30m", 't'},
       {"grace", "TIME", "From SIGTERM to SIGKILL (default: 10s)"},
       {"retries", "N", "Further attempts for a task that fails"},
+      {"escalate", "", "Run it again with more if it runs out of device memory"},
       {"priority", "N", "Higher goes first (default: 0)"},
       {"max-running", "N", "How many tasks may run at once"},
   };

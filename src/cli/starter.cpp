@@ -33,11 +33,6 @@ std::string read_to_end(const Fd& fd) {
   return all;
 }
 
-Duration idle_time() {
-  const auto chosen = variable("ALLOT_IDLE_TIME");
-  return chosen ? located(Location::in("ALLOT_IDLE_TIME"), [&] { return parse_duration(*chosen); }) : default_idle_time;
-}
-
 }  // namespace
 
 Fd take_turn(const Home& home) {
@@ -94,7 +89,8 @@ Fd reach_on_demand(const Home& home) {
   if (Fd socket = connect_to(home.socket())) return socket;
   const Fd turn = take_turn(home);
   if (Fd socket = find_server(home)) return socket;
-  const ServerStatus status = start_in_background(home, {.on_demand = true, .idle = idle_time()});
+  const ServerStatus status =
+      start_in_background(home, {.on_demand = true, .idle = duration_variable("ALLOT_IDLE_TIME", default_idle_time)});
   if (status.settings.rehearsal && !status.paused)
     tell("the server is back, as a rehearsal of {}", status.settings.fleet_file);
   warn(status.warnings);

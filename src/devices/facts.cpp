@@ -1,16 +1,48 @@
 #include "devices/facts.h"
 
 #include <algorithm>
-#include <array>
 
-#include "devices/amd/facts.h"
-#include "devices/nvidia/facts.h"
+#define ALLOT_VENDOR(folder) \
+  namespace allot::folder {  \
+  VendorFacts facts();       \
+  }
+#include "devices/vendors.def"
+#undef ALLOT_VENDOR
 
 namespace allot {
 
+size_t Visible::number(const Device& device) const {
+  if (!alone) return device.index;
+  return std::ranges::count_if(devices, [&](const Device* other) { return other->index < device.index; });
+}
+
+std::string Visible::numbers() const {
+  return join(devices, ",", [&](const Device* device) { return std::to_string(number(*device)); });
+}
+
+std::string Visible::ids() const {
+  return join(devices, ",", [](const Device* device) { return device->id; });
+}
+
+Visible Visible::ascending() const {
+  Visible sorted = *this;
+  std::ranges::sort(sorted.devices, {}, &Device::index);
+  return sorted;
+}
+
 std::span<const VendorFacts> known_vendors() {
-  static const std::array vendors{nvidia::facts(), amd::facts()};
+  static const std::vector<VendorFacts> vendors{
+#define ALLOT_VENDOR(folder) folder::facts(),
+#include "devices/vendors.def"
+#undef ALLOT_VENDOR
+  };
   return vendors;
+}
+
+const VendorFacts* facts_of(const Device& device) {
+  const auto vendors = known_vendors();
+  const auto found = std::ranges::find_if(vendors, [&](const VendorFacts& vendor) { return vendor.covers(device); });
+  return found == vendors.end() ? nullptr : &*found;
 }
 
 std::string canonical_vendor(std::string_view name) {
@@ -25,8 +57,9 @@ bool is_mask_variable(std::string_view name) {
       known_vendors(), [&](const VendorFacts& vendor) { return std::ranges::count(vendor.mask_variables, name) > 0; });
 }
 
-std::string list_devices(const std::vector<const Device*>& devices, bool by_id) {
-  return join(devices, ",", [&](const Device* device) { return by_id ? device->id : std::to_string(device->index); });
+void apply_vendor_rules(Device& device) {
+  const VendorFacts* facts = facts_of(device);
+  if (facts != nullptr && facts->grouping != nullptr) device.grouping = facts->grouping(device);
 }
 
 }  // namespace allot

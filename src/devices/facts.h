@@ -4,7 +4,6 @@
 #include <string_view>
 #include <vector>
 
-#include "model/job.h"
 #include "model/node.h"
 
 namespace allot {
@@ -12,26 +11,47 @@ namespace allot {
 /// What a task may see of one vendor's devices, in the order in which it should see them.
 struct Visible {
   std::vector<const Device*> devices;
+  size_t on_node = 0;  ///< How many the node has.
   bool by_id = false;  ///< Name them by id, where the vendor can, instead of by index.
+  bool alone = false;  ///< The task cannot open any others, so drivers count these from 0.
+
+  /// Its index, as the task's driver will count.
+  [[nodiscard]] size_t number(const Device& device) const;
+  /// "2,0"
+  [[nodiscard]] std::string numbers() const;
+  [[nodiscard]] std::string ids() const;
+  /// The same devices, by index.
+  [[nodiscard]] Visible ascending() const;
 };
 
 /// What allot knows of a vendor without touching its hardware.
 struct VendorFacts {
   std::string_view name;
-  std::string_view domain;       ///< Its name in Kubernetes: "nvidia.com".
-  std::string_view masked_type;  ///< The type of device that its masks count.
-  Strings mask_variables;        ///< Never passed on from a submitter.
+  std::string_view domain;  ///< Its name in Kubernetes and CDI: "nvidia.com".
+  std::string_view type;    ///< The type of device that these facts are about.
+  Strings mask_variables;   ///< Never passed on from a submitter.
   /// Adds its mask to `env`, which holds those of the vendors listed before it.
-  void (*mask)(const Visible& visible, Variables& env);
+  void (*mask)(const Visible& visible, Variables& env) = nullptr;
+  /// Shut a task without devices out even where none were found, since programs reach for these unasked.
+  bool always_masked = false;
+  /// The rule for taking several, if the device has one.
+  std::optional<Grouping> (*grouping)(const Device& device) = nullptr;
+  /// What programs print when they run out of its memory.
+  Strings out_of_memory;
+  /// Containers need libraries from its driver, which only the CDI spec that this command writes can supply.
+  std::string_view cdi_command;
+
+  [[nodiscard]] bool covers(const Device& device) const { return device.vendor == name && device.type == type; }
 };
 
 std::span<const VendorFacts> known_vendors();
+/// Nothing for a device of an unknown kind.
+const VendorFacts* facts_of(const Device& device);
 
 /// In lower case, and "nvidia" for "nvidia.com". An unknown vendor is just a name.
 std::string canonical_vendor(std::string_view name);
 bool is_mask_variable(std::string_view name);
-
-/// "0,1" or, by id, "GPU-a,GPU-b".
-std::string list_devices(const std::vector<const Device*>& devices, bool by_id = false);
+/// Adds what follows from its vendor's rules, whether it was discovered or declared.
+void apply_vendor_rules(Device& device);
 
 }  // namespace allot

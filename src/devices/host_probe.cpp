@@ -53,10 +53,4 @@ Node discover_host() {
   return node;
 }
 
-std::optional<size_t> numa_of_pci_device(const std::string& address) {
-  const std::string text(trim(read_file(Path("/sys/bus/pci/devices") / address / "numa_node").value_or("")));
-  if (text.empty() || !is_digit(text.front())) return std::nullopt;
-  return std::stoul(text);
-}
-
 }  // namespace allot

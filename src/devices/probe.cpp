@@ -1,48 +1,69 @@
 #include "devices/probe.h"
 
-#include <array>
-
-#include "devices/host_probe.h"
-#include "devices/nvidia/probe.h"
-#include "os/isolate.h"
+#include "devices/cdi.h"
+#include "devices/described.h"
+#include "devices/facts.h"
+#include "devices/hwloc_recording.h"
+#include "syntax/encoding.h"
 #include "syntax/json.h"
-#include "syntax/model_codec.h"
+#include "syntax/xml.h"
+
+#define ALLOT_VENDOR(folder)      \
+  namespace allot::folder {       \
+  std::unique_ptr<Probe> probe(); \
+  }
+#include "devices/vendors.def"
+#undef ALLOT_VENDOR
 
 namespace allot {
-
-BOOST_DESCRIBE_STRUCT(Discovery, (), (node, warnings))
-
 namespace {
 
-/// Without persistence mode, a driver takes a few seconds for each device that it wakes.
-constexpr Duration patience = std::chrono::seconds(30);
+Recording load_recording(const std::string& path) {
+  Recording recording{path};
+  if (std::error_code ignored; is_directory(recording.path, ignored)) return recording;
+  const Location source = Location::in(path);
+  recording.text = decode_text(read_input(path), source);
+  // Tools print warnings ahead of their data.
+  std::string_view data = trim(recording.text);
+  while (data.starts_with("WARNING") && data.find('\n') != std::string_view::npos)
+    data = trim(data.substr(data.find('\n')));
+  if (data.starts_with('<')) recording.tree = parse_xml(data, source);
+  if (data.starts_with('{') || data.starts_with('[')) recording.tree = parse_json(data, source);
+  return recording;
+}
 
-struct Probe {
-  std::string_view vendor;
-  Discovery (*discover)();
-};
-
-constexpr std::array probes{Probe{"nvidia", nvidia::discover}};
+std::optional<Survey> recognise(const Recording& recording) {
+  for (const VendorFacts& vendor : known_vendors()) {
+    if (auto survey = make_probe(std::string(vendor.name))->read(recording)) return survey;
+  }
+  if (auto survey = read_hwloc(recording)) return survey;
+  return read_cdi(recording);
+}
 
 }  // namespace
 
-Discovery discover() {
-  Discovery all{discover_host()};
-  for (const Probe& probe : probes) {
-    try {
-      auto found = from_tree<Discovery>(
-          parse_json(run_isolated([&] { return write_json(to_tree(probe.discover())); }, patience)));
-      const size_t first = all.node.devices.size();
-      for (Device& device : found.node.devices) {
-        if (device.island) *device.island += first;
-        all.node.devices.push_back(std::move(device));
-      }
-      std::ranges::move(found.warnings, std::back_inserter(all.warnings));
-    } catch (const Failure& failure) {
-      all.warnings.push_back(fmt::format("cannot list {} devices: {}", probe.vendor, failure.what()));
-    }
-  }
-  return all;
+Strings probe_names() {
+  Strings names;
+  for (const VendorFacts& vendor : known_vendors()) names.emplace_back(vendor.name);
+  std::ranges::copy(description_files(), std::back_inserter(names));
+  return names;
+}
+
+std::unique_ptr<Probe> make_probe(const std::string& name) {
+#define ALLOT_VENDOR(folder) \
+  if (name == #folder) return folder::probe();
+#include "devices/vendors.def"
+#undef ALLOT_VENDOR
+  return described_probe(name);
+}
+
+Survey read_recording(const std::string& path) {
+  std::optional<Survey> survey = located(Location::in(path), [&] { return recognise(load_recording(path)); });
+  if (!survey)
+    reject_at(Location::in(path),
+              "this is no recording of devices that allot knows; 'allot devices --help' lists those");
+  for (Sighting& each : survey->devices) apply_vendor_rules(each.device);
+  return std::move(*survey);
 }
 
 }  // namespace allot

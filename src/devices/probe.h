@@ -1,18 +1,49 @@
 #pragma once
 
-#include <vector>
+#include <memory>
+#include <optional>
 
-#include "model/node.h"
+#include "devices/survey.h"
 
 namespace allot {
 
-/// What was found, and what could not be looked at.
-struct Discovery {
-  Node node;
-  Strings warnings;
+/// Something that was saved of a machine: a tool's output, or a copy of a directory of /sys.
+struct Recording {
+  Path path;
+  std::string text;  ///< Empty for a directory.
+  Tree tree;         ///< If the text is XML or JSON.
 };
 
-/// This machine's CPUs, memory and devices, as far as this process may use them.
-Discovery discover();
+/// What a machine needs for a vendor's devices to be found, and how to get it.
+struct Prerequisites {
+  std::string pci_vendor;  ///< "0x10de"
+  /// Which of that vendor's PCI functions are accelerators, by class and device id, as /sys writes them.
+  std::function<bool(const std::string& pci_class, const std::string& pci_device)> is_accelerator;
+  Strings kernel_modules;  ///< Any one of them.
+  std::string software;    ///< What to install.
+};
+
+/// All that allot does with one kind of hardware. A probe runs in a process of its own, so it may block or crash.
+class Probe {
+ public:
+  virtual ~Probe() = default;
+
+  /// Devices with their topology, device nodes, readings and health; none if the vendor's software is not there.
+  /// It is called again and again. Throws a Failure if the software is there and does not work.
+  virtual Survey survey() = 0;
+  /// Applies the masks in this process's environment.
+  virtual void narrow(Survey& survey) const = 0;
+  /// Nothing if the recording is not this vendor's.
+  [[nodiscard]] virtual std::optional<Survey> read(const Recording&) const { return std::nullopt; }
+  [[nodiscard]] virtual Prerequisites prerequisites() const { return {}; }
+};
+
+/// The name of each vendor, then the path of each description of a further kind of device.
+Strings probe_names();
+/// Rejects a bad description with an InputError.
+std::unique_ptr<Probe> make_probe(const std::string& name);
+
+/// Rejects what no probe recognises with an InputError.
+Survey read_recording(const std::string& path);
 
 }  // namespace allot

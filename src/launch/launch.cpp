@@ -7,20 +7,6 @@
 namespace allot {
 namespace {
 
-/// Replaces each ${NAME} that `known` has. Anything else stays text.
-std::string expand(std::string_view text, const Variables& known) {
-  std::string result;
-  for (size_t open = text.find("${"); open != std::string_view::npos; open = text.find("${")) {
-    const size_t close = text.find('}', open);
-    const auto found =
-        close == std::string_view::npos ? known.end() : known.find(text.substr(open + 2, close - open - 2));
-    result += found == known.end() ? std::string(text.substr(0, open + 2))
-                                   : std::string(text.substr(0, open)) + found->second;
-    text.remove_prefix(found == known.end() ? open + 2 : close + 1);
-  }
-  return result.append(text);
-}
-
 void overlay(Variables& base, const Variables& top) {
   for (const auto& [name, value] : top) base[name] = value;
 }
@@ -32,6 +18,24 @@ Bytes memory_per_device(const Claim& claim, const Node& node) {
     if (node.devices[slot].memory > 0) least = std::min(least.value_or(charge), charge / one_whole);
   }
   return least.value_or(0);
+}
+
+/// The variables of devices that a description brought, each listing those that are visible.
+Variables described_masks(const Node& node, const std::vector<const Device*>& visible) {
+  Variables env;
+  for (const Device& device : node.devices) {
+    for (const auto& [name, entry] : device.variables) env[name];
+  }
+  for (const Device* device : visible) {
+    for (const auto& [name, entry] : device->variables) env[name] += (env[name].empty() ? "" : ",") + entry;
+  }
+  return env;
+}
+
+bool lifts_masks(const Group& group) {
+  return std::ranges::any_of(group.steps, [](const Invocation& step) {
+    return std::ranges::any_of(step.env, [](const auto& entry) { return is_mask_variable(entry.first); });
+  });
 }
 
 }  // namespace
@@ -53,12 +57,12 @@ std::vector<Invocation> Launch::steps(const Task& task) const {
   const Berth& berth = berths_[task.berth];
   const Invocation line = job_->each.empty() ? Invocation{} : job_->each[task.index];
   const Variables own = identity(task);
-  const Variables fences = masks(*berth.node, visible_devices(task.berth));
+  const Variables fences = masks(task.berth);
   Variables known = line.env;
   overlay(known, fences);
   overlay(known, own);
 
-  std::vector<Invocation> steps = job_->options[option_].groups[berth.group].steps;
+  std::vector<Invocation> steps = group(task.berth).steps;
   for (Invocation& step : steps) {
     step.arguments.insert(step.arguments.end(), line.arguments.begin(), line.arguments.end());
     for (auto& [name, value] : step.env) value = expand(value, known);
@@ -114,7 +118,7 @@ void Launch::add_rank_variables(const Task& task, Variables& env) const {
   env["ALLOT_NODE_COUNT"] = std::to_string(nodes_.size());
   env["MASTER_ADDR"] = nodes_.front()->address;
   env["MASTER_PORT"] = std::to_string(task.leader_ports.back());
-  if (const std::string& name = job_->options[option_].groups[berth.group].name; !name.empty()) {
+  if (const std::string& name = group(task.berth).name; !name.empty()) {
     const auto first = std::ranges::lower_bound(berths_, berth.group, {}, &Berth::group) - berths_.begin();
     env["ALLOT_GROUP"] = name;
     env["ALLOT_GROUP_RANK"] = std::to_string(task.berth - first);
@@ -123,7 +127,13 @@ void Launch::add_rank_variables(const Task& task, Variables& env) const {
 
 std::vector<const Device*> Launch::visible_devices(size_t berth) const {
   const Node& node = *berths_[berth].node;
-  const bool alone = job_->isolate_ranks || berths_[berth].claim->devices.empty();
+  const std::vector<DeviceClaim>& own = berths_[berth].claim->devices;
+  // The devices of several ranks together might break their vendor's rule.
+  const auto is_strict = [&](const DeviceClaim& claim) {
+    const std::optional<Grouping>& rule = node.devices[claim.slot].grouping;
+    return rule && rule->adjacency != Adjacency::preferred;
+  };
+  const bool alone = job_->isolate_ranks || own.empty() || std::ranges::any_of(own, is_strict);
   std::vector<const Device*> visible;
   for (const size_t each : alone ? std::vector{berth} : berths_on_.at(&node)) {
     for (const DeviceClaim& claim : berths_[each].claim->devices) {
@@ -133,20 +143,42 @@ std::vector<const Device*> Launch::visible_devices(size_t berth) const {
   return visible;
 }
 
-Variables Launch::masks(const Node& node, const std::vector<const Device*>& visible) const {
+Variables Launch::masks(size_t berth) const {
+  const Node& node = *berths_[berth].node;
+  const std::vector<const Device*> visible = visible_devices(berth);
+  const bool fenced = node.fences.devices || !group(berth).image.empty();
   Variables env;
   for (const VendorFacts& vendor : known_vendors()) {
-    const auto is_theirs = [&](const Device& device) {
-      return device.vendor == vendor.name && device.type == vendor.masked_type;
-    };
-    Visible theirs{.by_id = settings_.mask_by_id};
+    Visible theirs{.by_id = settings_.mask_by_id, .alone = fenced};
+    for (const Device& device : node.devices) {
+      theirs.on_node += vendor.covers(device) ? 1 : 0;
+      theirs.alone = theirs.alone && !(vendor.covers(device) && device.files.empty());
+    }
     std::ranges::copy_if(visible, std::back_inserter(theirs.devices),
-                         [&](const Device* device) { return is_theirs(*device); });
-    // A task without devices is shut out even from those that allot did not find.
-    if (visible.empty() || std::ranges::any_of(node.devices, is_theirs)) vendor.mask(theirs, env);
+                         [&](const Device* device) { return vendor.covers(*device); });
+    if (theirs.on_node > 0 || (visible.empty() && vendor.always_masked)) vendor.mask(theirs, env);
   }
-  for (const std::string& name : settings_.device_env) env[name] = list_devices(visible);
+  overlay(env, described_masks(node, visible));
+  for (const std::string& name : settings_.device_env) env[name] = Visible{visible}.numbers();
   return env;
+}
+
+Limits Launch::limits(size_t berth) const {
+  const Node& node = *berths_[berth].node;
+  const Group& wanted = group(berth);
+  Limits limits;
+  if (node.fences.cpus) limits.cpus = wanted.cpus;
+  if (node.fences.memory && wanted.memory > 0) limits.memory = wanted.memory;
+  const std::vector<const Device*> visible = visible_devices(berth);
+  if (!node.fences.devices || (visible.empty() && lifts_masks(wanted))) return limits;
+  limits.denied_files = node.foreign_files;
+  for (const Device& device : node.devices) std::ranges::copy(device.files, std::back_inserter(limits.denied_files));
+  // Parts of one card have some nodes in common.
+  std::erase_if(limits.denied_files, [&](const std::string& file) {
+    return std::ranges::any_of(visible,
+                               [&](const Device* device) { return std::ranges::count(device->files, file) > 0; });
+  });
+  return limits;
 }
 
 Variables inheritable(Variables environment) {

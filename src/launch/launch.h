@@ -41,12 +41,15 @@ class Launch {
   [[nodiscard]] std::vector<Invocation> steps(const Task& task) const;
   /// The CPUs that it is pinned to, as the kernel counts them.
   [[nodiscard]] std::vector<size_t> cpus(size_t berth) const;
+  [[nodiscard]] Limits limits(size_t berth) const;
+  /// Its own, or those of all ranks on its node.
+  [[nodiscard]] std::vector<const Device*> visible_devices(size_t berth) const;
+  [[nodiscard]] const Group& group(size_t berth) const { return job_->options[option_].groups[berths_[berth].group]; }
 
  private:
   [[nodiscard]] Variables identity(const Task& task) const;
   void add_rank_variables(const Task& task, Variables& env) const;
-  [[nodiscard]] std::vector<const Device*> visible_devices(size_t berth) const;
-  [[nodiscard]] Variables masks(const Node& node, const std::vector<const Device*>& visible) const;
+  [[nodiscard]] Variables masks(size_t berth) const;
 
   LaunchSettings settings_;
   JobId id_;

@@ -64,6 +64,19 @@ Miss miss_without_devices(const Node& node, const Need& need) {
   return {Kind::device_test, largest, join(rejected, "; ")};
 }
 
+std::optional<Miss> miss_for_grouping(const Node& node, const Need& need, const DeviceSet& eligible) {
+  std::vector<size_t> sizes;
+  for (const Slot slot : eligible) {
+    const std::optional<Grouping>& grouping = node.devices[slot].grouping;
+    if (!grouping || need.amount.whole == 0 || grouping->allows(need.amount.whole)) return std::nullopt;
+    sizes = grouping->sizes;
+  }
+  const std::string legal = join(sizes, ", ", [](size_t size) { return std::to_string(size); });
+  return Miss{Kind::not_linked, 0,
+              fmt::format("has {}, of which one task can use only {}", describe_devices(node, eligible), legal),
+              fmt::format("ask for one of these counts: {}", legal)};
+}
+
 std::optional<Miss> miss_for_need(const Node& node, const Need& need) {
   const DeviceSet eligible = eligible_devices(node, need);
   if (eligible.empty()) return miss_without_devices(node, need);
@@ -84,6 +97,7 @@ std::optional<Miss> miss_for_need(const Node& node, const Need& need) {
                 fmt::format("has {}, but a need's devices must be of the same model", offered),
                 "add 'mixed' to allow different models"};
   }
+  if (auto miss = miss_for_grouping(node, need, eligible)) return miss;
   if (const auto linked = most_together(node, need, eligible, island); need.linked && linked < wanted) {
     return Miss{Kind::not_linked, linked, fmt::format("has {}, but not enough in one island", offered),
                 "drop 'linked' to allow devices from several islands"};

@@ -54,6 +54,12 @@ class Bits {
     return a;
   }
 
+  [[nodiscard]] Bits without(const Bits& other) const {
+    Bits rest = *this;
+    for (size_t i = 0; i < words_.size(); ++i) rest.words_[i] &= ~other.words_[i];
+    return rest;
+  }
+
   auto operator<=>(const Bits&) const = default;
 
  private:

@@ -19,6 +19,15 @@ struct Claim {
   Bytes memory = 0;
   std::vector<DeviceClaim> devices;  ///< Ascending.
   std::vector<size_t> cores;         ///< Positions in `Node::cores`; empty unless the task is pinned.
+
+  bool operator==(const Claim&) const = default;
+};
+
+/// What a task is held to, where its node can.
+struct Limits {
+  std::optional<Milli> cpus;
+  std::optional<Bytes> memory;
+  Strings denied_files;
 };
 
 }  // namespace allot

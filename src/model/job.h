@@ -14,7 +14,6 @@ namespace allot {
 
 enum class JobId : std::int64_t {};
 using TaskIndex = std::int64_t;
-using Variables = std::map<std::string, std::string, std::less<>>;
 
 inline std::string to_string(JobId id) { return std::to_string(static_cast<std::int64_t>(id)); }
 
@@ -45,6 +44,8 @@ std::string to_string(const Reference& reference);
 struct Invocation {
   Strings arguments;
   Variables env;
+
+  bool operator==(const Invocation&) const = default;
 };
 
 /// Ranks that need the same and run the same. A plain job has one group of one rank.
@@ -57,6 +58,7 @@ struct Group {
   size_t ranks = 1;
   std::optional<size_t> ranks_per_node;
   std::vector<Invocation> steps;
+  std::string image;
 
   [[nodiscard]] Milli counted_cpus() const { return cpus.value_or(one_whole); }
   [[nodiscard]] bool pinned() const { return cpus && *cpus % one_whole == 0; }
@@ -86,10 +88,12 @@ struct Job {
   std::optional<Duration> queue_timeout;
   Duration grace = std::chrono::seconds(10);
   int retries = 0;
+  bool escalate = false;  ///< A task that runs out of device memory goes again, with more.
   bool service = false;
   int priority = 0;
   Strings ports;
   std::string workdir;
+  Strings inherit;
   bool keep_logs = true;
   bool isolate_ranks = false;
 

@@ -24,6 +24,22 @@ using CoreSet = Bits<4096>;
 /// What is booked of a device: a thousand times the bytes, so that thousandths and bytes are both exact.
 using Charge = std::int64_t;
 
+enum class Adjacency : std::uint8_t {
+  preferred,   ///< As `aligned` if that can be had, else any.
+  contiguous,  ///< Positions in a row.
+  aligned,     ///< In a row, from a multiple of their number.
+};
+
+/// A vendor's rule on which of its devices one task can use together.
+struct Grouping {
+  std::vector<size_t> sizes;  ///< Ascending; empty for any.
+  Adjacency adjacency = Adjacency::contiguous;
+  size_t position = 0;
+
+  [[nodiscard]] bool allows(size_t count) const { return sizes.empty() || std::ranges::count(sizes, count) > 0; }
+  auto operator<=>(const Grouping&) const = default;
+};
+
 struct Device {
   std::string vendor;
   std::string type;
@@ -35,10 +51,24 @@ struct Device {
   std::optional<size_t> island;  ///< Devices of one node with the same number are linked.
   std::optional<size_t> numa;
   bool declared = false;  ///< Taken from a file, not discovered.
+  std::optional<Grouping> grouping;
+  Strings files;         ///< The device nodes that are its own,
+  Strings shared_files;  ///< and those that every user of its driver needs.
+  Variables
+      variables;  ///< For a kind that allot does not know: its entry in each variable that lists a task's devices.
 
+  /// The first value of a custom attribute, or empty.
+  [[nodiscard]] std::string attribute(std::string_view name) const {
+    const auto found = attributes.find(name);
+    return found == attributes.end() || found->second.empty() ? "" : found->second.front();
+  }
+  [[nodiscard]] std::optional<size_t> number(std::string_view name) const { return leading_number(attribute(name)); }
   [[nodiscard]] Charge capacity() const { return std::max<Bytes>(memory, 1) * one_whole; }
   /// Equal for devices that count as the same model.
   [[nodiscard]] std::string kind() const { return vendor + '/' + type + '/' + lower(model); }
+  [[nodiscard]] bool same_place_as(const Device& other) const {
+    return vendor == other.vendor && type == other.type && index == other.index;
+  }
   /// What to call it in a message.
   [[nodiscard]] std::string label() const { return model.empty() ? vendor + '/' + type : model; }
 
@@ -53,6 +83,15 @@ struct Core {
   auto operator<=>(const Core&) const = default;
 };
 
+/// What a node can hold its tasks to, beyond masks.
+struct Fences {
+  bool cpus = false;
+  bool memory = false;
+  bool devices = false;
+
+  auto operator<=>(const Fences&) const = default;
+};
+
 struct Node {
   std::string name;
   std::string address;  ///< How tasks reach one another there.
@@ -61,6 +100,8 @@ struct Node {
   Attributes attributes;
   std::vector<Device> devices;
   std::vector<Core> cores;  ///< Siblings side by side. Empty on a declared node, where nothing is pinned.
+  Fences fences;
+  Strings foreign_files;  ///< The nodes of devices that are there, but not allot's to give.
 
   auto operator<=>(const Node&) const = default;
 };

@@ -36,8 +36,10 @@ enum class Ending : std::uint8_t {
   exited,   ///< By itself, or by a signal that allot did not send.
   stopped,  ///< At the server's word.
   timed_out,
-  lost,       ///< Its node restarted or was cut off, or its supervisor died.
-  unstarted,  ///< Handed back, and certain never to start.
+  overran,     ///< Stopped for holding more than its share of a device.
+  lost,        ///< Its node restarted or was cut off, or its supervisor died.
+  unstarted,   ///< Handed back, and certain never to start.
+  locked_out,  ///< The same, because another server has one of its devices.
 };
 
 struct Outcome {
@@ -46,6 +48,7 @@ struct Outcome {
   std::string detail;  ///< What the code alone does not say.
   Time started_at{};
   Time ended_at{};
+  bool out_of_device_memory = false;  ///< Likely, to judge by its last words or its share.
 
   [[nodiscard]] bool succeeded() const { return ending == Ending::exited && exit_code == 0; }
   [[nodiscard]] Duration runtime() const { return ended_at - started_at; }
@@ -57,6 +60,6 @@ constexpr int own_failure = 125;
 constexpr int signal_codes = 128;
 
 /// Why the server wants an attempt to end.
-enum class StopReason : std::uint8_t { none, cancelled, rank_ended, scaled_down, shutdown };
+enum class StopReason : std::uint8_t { none, cancelled, rank_ended, scaled_down, shutdown, over_share };
 
 }  // namespace allot

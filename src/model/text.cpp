@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <charconv>
 #include <numeric>
 #include <utility>
 
@@ -67,6 +68,26 @@ std::string_view trim(std::string_view text) {
 bool is_variable_name(std::string_view text) {
   return !text.empty() && !is_digit(text.front()) &&
          std::ranges::all_of(text, [](char c) { return is_letter(c) || is_digit(c) || c == '_'; });
+}
+
+std::optional<std::int64_t> leading_number(std::string_view text) {
+  text = trim(text);
+  std::int64_t number = 0;
+  const bool found = std::from_chars(text.begin(), text.end(), number).ec == std::errc();
+  return found && number >= 0 ? std::optional(number) : std::nullopt;
+}
+
+std::string expand(std::string_view text, const Variables& known) {
+  std::string result;
+  for (size_t open = text.find("${"); open != std::string_view::npos; open = text.find("${")) {
+    const size_t close = text.find('}', open);
+    const auto found =
+        close == std::string_view::npos ? known.end() : known.find(text.substr(open + 2, close - open - 2));
+    result += found == known.end() ? std::string(text.substr(0, open + 2))
+                                   : std::string(text.substr(0, open)) + found->second;
+    text.remove_prefix(found == known.end() ? open + 2 : close + 1);
+  }
+  return result.append(text);
 }
 
 Strings split(std::string_view text, std::string_view separators) {

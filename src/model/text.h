@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -8,6 +9,7 @@
 namespace allot {
 
 using Strings = std::vector<std::string>;
+using Variables = std::map<std::string, std::string, std::less<>>;
 
 constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
 constexpr bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
@@ -20,6 +22,11 @@ bool equal_ignoring_case(std::string_view a, std::string_view b);
 bool in_natural_order(std::string_view a, std::string_view b);
 std::string_view trim(std::string_view text);
 bool is_variable_name(std::string_view text);
+
+/// The whole number that the text starts with, as in "81559 MiB"; nothing for "N/A".
+std::optional<std::int64_t> leading_number(std::string_view text);
+/// Replaces each ${NAME} that `known` has. Anything else stays text.
+std::string expand(std::string_view text, const Variables& known);
 
 /// The trimmed, non-empty pieces between any of `separators`.
 Strings split(std::string_view text, std::string_view separators);

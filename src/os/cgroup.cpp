@@ -36,7 +36,9 @@ std::vector<Path> own_directories(const Path& root, std::string_view controller)
     const Path below = own->lexically_relative(fields[3]);
     if (below.empty() || *below.begin() == "..") continue;
     directories.push_back(root / Path(fields[4]).relative_path());
-    for (const Path& part : below) directories.push_back(directories.back() / part);
+    for (const Path& part : below) {
+      if (part != ".") directories.push_back(directories.back() / part);
+    }
   }
   return directories;
 }
@@ -57,6 +59,11 @@ void tighten(std::optional<std::int64_t>& limit, std::optional<std::int64_t> oth
 }
 
 }  // namespace
+
+std::optional<Path> own_cgroup_directory(std::string_view controller) {
+  const std::vector<Path> directories = own_directories("/", controller);
+  return directories.empty() ? std::nullopt : std::optional(directories.back());
+}
 
 CgroupLimits own_cgroup_limits(const Path& root) {
   CgroupLimits limits;

@@ -16,4 +16,7 @@ struct CgroupLimits {
 /// /sys are.
 CgroupLimits own_cgroup_limits(const Path& root = "/");
 
+/// The directory of this process's cgroup in the version 1 hierarchy that has `controller`, or with "" in version 2.
+std::optional<Path> own_cgroup_directory(std::string_view controller);
+
 }  // namespace allot

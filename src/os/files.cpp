@@ -1,15 +1,18 @@
 #include "os/files.h"
 
 #include <fcntl.h>
+#include <glob.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
 
 #include "model/error.h"
 #include "model/quantity.h"
+#include "model/text.h"
 
 namespace allot {
 namespace {
@@ -52,6 +55,26 @@ std::optional<std::string> read_file(const Path& path) {
   const Fd file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
   if (!file) return std::nullopt;
   return read_up_to(file.get(), largest_input);
+}
+
+std::string read_value(const Path& path) { return std::string(trim(read_file(path).value_or(""))); }
+
+std::vector<Path> list_directory(const Path& path) {
+  std::vector<Path> entries;
+  std::error_code error;
+  for (std::filesystem::directory_iterator entry(path, error), end; entry != end; entry.increment(error))
+    entries.push_back(entry->path());
+  std::ranges::sort(entries, in_natural_order, &Path::native);
+  return entries;
+}
+
+std::vector<Path> match_files(const Path& pattern) {
+  glob_t found{};
+  glob(pattern.c_str(), 0, nullptr, &found);
+  std::vector<Path> paths(found.gl_pathv, found.gl_pathv + found.gl_pathc);
+  globfree(&found);
+  std::ranges::sort(paths, in_natural_order, &Path::native);
+  return paths;
 }
 
 void replace_file(const Path& path, std::string_view bytes) {

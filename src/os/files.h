@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "os/fd.h"
 
@@ -17,6 +18,12 @@ Fd open_file(const Path& path, int flags);
 std::string read_input(const std::string& name);
 /// Nothing if it cannot be opened.
 std::optional<std::string> read_file(const Path& path);
+/// Without the space around it; empty if it cannot be read. For the small files of /sys.
+std::string read_value(const Path& path);
+/// In natural order; empty if it cannot be read.
+std::vector<Path> list_directory(const Path& path);
+/// The paths that match a shell pattern, in natural order.
+std::vector<Path> match_files(const Path& pattern);
 /// Readers see the old content or the new, never a part.
 void replace_file(const Path& path, std::string_view bytes);
 void remove_file(const Path& path);

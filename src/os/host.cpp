@@ -31,7 +31,7 @@ rlimit open_file_limit() {
 
 std::string host_name() { return system_names().nodename; }
 
-std::string boot_id() { return std::string(trim(read_file("/proc/sys/kernel/random/boot_id").value_or(""))); }
+std::string boot_id() { return read_value("/proc/sys/kernel/random/boot_id"); }
 
 std::string architecture() {
   std::string machine = system_names().machine;
@@ -43,6 +43,11 @@ std::optional<std::string> variable(const char* name) {
   const char* value = std::getenv(name);
   if (value == nullptr || *value == '\0') return std::nullopt;
   return value;
+}
+
+Duration duration_variable(const char* name, Duration otherwise) {
+  const auto chosen = variable(name);
+  return chosen ? located(Location::in(name), [&] { return parse_duration(*chosen); }) : otherwise;
 }
 
 Context own_context() {

@@ -16,6 +16,8 @@ std::string architecture();
 
 /// Nothing if it is unset or empty.
 std::optional<std::string> variable(const char* name);
+/// A variable that holds a duration. Rejects anything else with an InputError.
+Duration duration_variable(const char* name, Duration otherwise);
 /// The environment, directory and limits that a child of this process would get.
 Context own_context();
 void raise_open_file_limit();

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -17,7 +18,7 @@
 #include <thread>
 
 #include "model/node.h"
-#include "os/fd.h"
+#include "os/files.h"
 #include "os/host.h"
 
 namespace allot {
@@ -61,23 +62,26 @@ class Child {
   }
 
   [[noreturn]] void run() {
-    setsid();
+    if (how_.own_session) setsid();
+    for (const int members : how_.cgroups) {
+      if (write(members, "0", 1) < 0) give_up(Stage::cgroup, errno);
+    }
     if (how_.terminal) ioctl(*how_.terminal, TIOCSCTTY, 0);
     if (how_.dies_with_parent) prctl(PR_SET_PDEATHSIG, SIGKILL);
     // Pinning fails if the cpuset has shrunk since discovery; the task is better off running unpinned than not at all.
     if (!how_.cpus.empty()) sched_setaffinity(0, sizeof cpus_, cpus_.data());
     arrange_fds();
     apply_limits();
-    entered_ = chdir(how_.context->directory.c_str()) == 0;
-    error_ = entered_ ? execute() : errno;
-    _exit(not_found);
+    if (chdir(how_.context->directory.c_str()) != 0) give_up(Stage::directory, errno);
+    give_up(Stage::program, execute());
   }
 
   void throw_if_failed(pid_t pid) const {
     if (error_ == 0) return;
     await_child(pid);
     const char* cause = std::strerror(error_);
-    if (!entered_)
+    if (stage_ == Stage::cgroup) throw SpawnError(fmt::format("cannot enter its cgroup: {}", cause), own_failure);
+    if (stage_ == Stage::directory)
       throw SpawnError(fmt::format("cannot enter the directory {}: {}", how_.context->directory, cause), own_failure);
     if (error_ != ENOENT) throw SpawnError(fmt::format("{}: {}", name_, cause), not_executable);
     throw SpawnError(fmt::format("{}: {}", name_, candidates_.front() == name_ ? cause : "command not found"),
@@ -85,6 +89,14 @@ class Child {
   }
 
  private:
+  enum class Stage : std::uint8_t { cgroup, directory, program };
+
+  [[noreturn]] void give_up(Stage stage, int error) {
+    stage_ = stage;
+    error_ = error;
+    _exit(not_found);
+  }
+
   void arrange_fds() {
     const int count = static_cast<int>(how_.fds.size());
     for (int fd = 0; fd < count; ++fd)
@@ -128,9 +140,21 @@ class Child {
   std::vector<char*> envp_;
   std::vector<int> moved_fds_;
   std::array<cpu_set_t, CoreSet::capacity / CPU_SETSIZE> cpus_{};
-  volatile bool entered_ = false;
+  volatile Stage stage_ = Stage::program;
   volatile int error_ = 0;
 };
+
+Context helper_context(const Variables& more) {
+  Context context = own_context();
+  context.directory = "/";
+  for (const auto& [name, value] : more) context.environment[name] = value;
+  return context;
+}
+
+Exit exit_from(pid_t pid, int status) {
+  return WIFSIGNALED(status) ? Exit{pid, signal_codes + WTERMSIG(status), WTERMSIG(status)}
+                             : Exit{pid, WEXITSTATUS(status)};
+}
 
 pid_t start(Child& child) {
   // posix_spawn can neither pin nor set limits, and fork would copy the page tables for every task.
@@ -148,9 +172,38 @@ pid_t spawn(const Spawn& how) {
   return pid;
 }
 
-pid_t spawn_self(const Strings& arguments, std::vector<int> fds) {
-  Context context = own_context();
-  context.directory = "/";
+std::optional<std::string> find_program(const std::string& name) {
+  const Strings candidates = candidates_for(name, own_context().environment);
+  const auto found =
+      std::ranges::find_if(candidates, [](const std::string& path) { return access(path.c_str(), X_OK) == 0; });
+  return found == candidates.end() ? std::nullopt : std::optional(*found);
+}
+
+std::string ToolResult::complaint() const {
+  const Strings lines = split(errors + '\n' + output, "\n");
+  return lines.empty() ? fmt::format("exit code {}", code) : lines.front();
+}
+
+ToolResult run_tool(const Strings& arguments, const Variables& more) {
+  Context context = helper_context(more);
+  context.environment["LC_ALL"] = "C";
+  // Files, unlike pipes, cannot be kept open by something that the tool leaves behind.
+  const Fd nothing(open("/dev/null", O_RDONLY | O_CLOEXEC));
+  const Fd output(checked(memfd_create("output", MFD_CLOEXEC), "make a file in memory"));
+  const Fd errors(checked(memfd_create("errors", MFD_CLOEXEC), "make a file in memory"));
+  const Exit exit = await_child(spawn({.arguments = arguments,
+                                       .context = &context,
+                                       .fds = {nothing.get(), output.get(), errors.get()},
+                                       .dies_with_parent = true,
+                                       .own_session = false}));
+  const auto content = [](const Fd& file) {
+    return read_file(fmt::format("/proc/self/fd/{}", file.get())).value_or("");
+  };
+  return {exit.code, content(output), exit.signal != 0 ? "killed by " + signal_name(exit.signal) : content(errors)};
+}
+
+pid_t spawn_self(const Strings& arguments, std::vector<int> fds, const Variables& more) {
+  const Context context = helper_context(more);
   Spawn how{.arguments = {"allot"}, .program = "/proc/self/exe", .context = &context, .fds = std::move(fds)};
   how.arguments.insert(how.arguments.end(), arguments.begin(), arguments.end());
   return spawn(how);
@@ -166,6 +219,11 @@ void become_helper() {
   static_cast<void>(std::signal(SIGPIPE, [](int) {}));
 }
 
+void end_group_with_parent() {
+  static_cast<void>(std::signal(SIGHUP, [](int) { kill(0, SIGKILL); }));
+  prctl(PR_SET_PDEATHSIG, SIGHUP);
+}
+
 void detach() {
   if (checked(fork(), "start a process") != 0) _exit(0);
 }
@@ -174,14 +232,17 @@ bool reap(const std::function<void(const Exit&)>& report) {
   int status = 0;
   pid_t pid = 0;
   while ((pid = waitpid(-1, &status, WNOHANG)) > 0) {
-    if (!report) continue;
-    report(WIFSIGNALED(status) ? Exit{pid, signal_codes + WTERMSIG(status), WTERMSIG(status)}
-                               : Exit{pid, WEXITSTATUS(status)});
+    if (report) report(exit_from(pid, status));
   }
   return pid == 0;
 }
 
-void await_child(pid_t pid) { waitpid(pid, nullptr, 0); }
+Exit await_child(pid_t pid) {
+  int status = 0;
+  while (waitpid(pid, &status, 0) < 0 && errno == EINTR) {
+  }
+  return exit_from(pid, status);
+}
 
 void await_children(Duration patience) {
   constexpr Duration step{2};

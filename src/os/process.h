@@ -12,7 +12,6 @@
 
 namespace allot {
 
-/// How to start a process. It always gets a session of its own.
 struct Spawn {
   Strings arguments;
   std::string program;  ///< If not the first argument. Without a slash it is looked for on the context's PATH.
@@ -20,7 +19,9 @@ struct Spawn {
   std::vector<int> fds;         ///< Its descriptors 0, 1, 2 and on. It gets no others.
   std::optional<int> terminal;  ///< Its controlling terminal.
   std::vector<size_t> cpus;     ///< Empty for no pinning.
+  std::vector<int> cgroups;     ///< Open lists of members, to which it adds itself.
   bool dies_with_parent = false;
+  bool own_session = true;
 };
 
 class SpawnError : public Failure {
@@ -35,9 +36,26 @@ class SpawnError : public Failure {
 
 pid_t spawn(const Spawn& how);
 /// Starts this very program in "/", even if its file has since been replaced.
-pid_t spawn_self(const Strings& arguments, std::vector<int> fds);
+pid_t spawn_self(const Strings& arguments, std::vector<int> fds, const Variables& more = {});
+/// Where PATH has it, if it does.
+std::optional<std::string> find_program(const std::string& name);
+
+struct ToolResult {
+  int code = 0;
+  std::string output;
+  std::string errors;
+
+  /// The first line of what it said, or else its exit code.
+  [[nodiscard]] std::string complaint() const;
+};
+
+/// Runs a command to its end, however long that takes, in the caller's process group. Its numbers are in the C locale.
+ToolResult run_tool(const Strings& arguments, const Variables& more = {});
+
 /// For a process that `spawn_self` started: names it in `ps`, and undoes what it inherited about signals.
 void become_helper();
+/// If its parent dies, this process and all of its group are killed.
+void end_group_with_parent();
 /// Carries on in a child of init, and ends the calling process.
 void detach();
 
@@ -52,7 +70,7 @@ struct Exit {
 
 /// Reports each child that has ended, and returns whether any are left.
 bool reap(const std::function<void(const Exit&)>& report = {});
-void await_child(pid_t pid);
+Exit await_child(pid_t pid);
 /// Returns when no child is left, or the time is up.
 void await_children(Duration patience);
 

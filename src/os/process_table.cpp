@@ -16,17 +16,34 @@ namespace {
 
 using Children = std::multimap<pid_t, pid_t>;
 
+std::string read_about(pid_t pid, std::string_view file) {
+  return read_file(fmt::format("/proc/{}/{}", pid, file)).value_or("");
+}
+
+/// 0 if it is gone.
+pid_t parent_of(pid_t pid) {
+  // "PID (NAME) STATE PARENT ...", where the name may hold anything.
+  const std::string stat = read_about(pid, "stat");
+  std::istringstream fields(stat.substr(stat.rfind(')') + 1));
+  char state = 0;
+  pid_t parent = 0;
+  fields >> state >> parent;
+  return parent;
+}
+
+std::optional<std::string> own_value(pid_t pid, std::string_view name) {
+  const std::string environment = '\0' + read_about(pid, "environ");
+  const size_t found = environment.find('\0' + std::string(name) + '=');
+  if (found == std::string::npos) return std::nullopt;
+  const size_t start = found + name.size() + 2;
+  return environment.substr(start, environment.find('\0', start) - start);
+}
+
 Children read_children() {
   Children children;
-  std::error_code error;
-  for (std::filesystem::directory_iterator entry("/proc", error), end; entry != end; entry.increment(error)) {
-    const std::string name = entry->path().filename();
-    const std::string stat = is_digit(name.front()) ? read_file(entry->path() / "stat").value_or("") : "";
-    // "PID (NAME) STATE PARENT ...", where the name may hold anything.
-    std::istringstream fields(stat.substr(stat.rfind(')') + 1));
-    char state = 0;
-    pid_t parent = 0;
-    if (fields >> state >> parent) children.emplace(parent, std::stoi(name));
+  for (const Path& entry : list_directory("/proc")) {
+    if (const auto pid = leading_number(entry.filename().native()))
+      children.emplace(parent_of(static_cast<pid_t>(*pid)), *pid);
   }
   return children;
 }
@@ -51,16 +68,22 @@ std::vector<pid_t> own_descendants() {
   return {found.begin(), found.end()};
 }
 
-std::vector<pid_t> processes_marked(std::string_view entry) {
+std::vector<pid_t> processes_marked(std::string_view name, std::string_view value) {
   const Children children = read_children();
-  const std::string wanted = '\0' + std::string(entry) + '\0';
   std::set<pid_t> found;
   for (const auto& [parent, pid] : children) {
-    const std::string environment = '\0' + read_file(fmt::format("/proc/{}/environ", pid)).value_or("");
-    if (environment.find(wanted) != std::string::npos && found.insert(pid).second)
-      add_descendants(children, pid, found);
+    if (own_value(pid, name) == value && found.insert(pid).second) add_descendants(children, pid, found);
   }
   return {found.begin(), found.end()};
+}
+
+std::string name_of_process(pid_t pid) { return std::string(trim(read_about(pid, "comm"))); }
+
+std::string inherited_value(pid_t pid, std::string_view name) {
+  for (; pid > 0; pid = parent_of(pid)) {
+    if (auto value = own_value(pid, name)) return std::move(*value);
+  }
+  return "";
 }
 
 }  // namespace allot

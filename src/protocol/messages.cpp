@@ -8,7 +8,9 @@ namespace allot {
 
 BOOST_DESCRIBE_STRUCT(Unknown, (), ())
 BOOST_DESCRIBE_STRUCT(Order, (), (attempt, steps, takes_input))
-BOOST_DESCRIBE_STRUCT(Setup, (), (context, cpus, time, grace, cutoff, keep_output, console))
+BOOST_DESCRIBE_STRUCT(Image, (), (name, devices, inherit))
+BOOST_DESCRIBE_STRUCT(Setup, (),
+                      (context, cpus, time, grace, cutoff, keep_output, console, limits, image, has_devices, locks))
 BOOST_DESCRIBE_STRUCT(Grant, (), (reservation, setup, orders))
 BOOST_DESCRIBE_STRUCT(Lease, (), (reservation, orders))
 BOOST_DESCRIBE_STRUCT(Revoke, (), (reservation))
@@ -17,7 +19,8 @@ BOOST_DESCRIBE_STRUCT(Release, (), (reservation))
 BOOST_DESCRIBE_STRUCT(WantPorts, (), (reservation, count))
 BOOST_DESCRIBE_STRUCT(Ack, (), (reservation, sequence, output_only))
 BOOST_DESCRIBE_STRUCT(Holding, (), (reservation, attempts))
-BOOST_DESCRIBE_STRUCT(Hello, (), (node, boot_id, held, warnings))
+BOOST_DESCRIBE_STRUCT(Condition, (), (node, readings, warnings, notes))
+BOOST_DESCRIBE_STRUCT(Hello, (), (name, boot_id, condition, held))
 BOOST_DESCRIBE_STRUCT(Ports, (), (reservation, numbers))
 BOOST_DESCRIBE_STRUCT(Output, (), (reservation, sequence, attempt, piece, offset, channel))
 BOOST_DESCRIBE_STRUCT(Ended, (), (reservation, sequence, attempt, outcome))
@@ -35,9 +38,9 @@ namespace {
 
 /// In the order of Message.
 constexpr auto names = std::to_array<std::string_view>(
-    {"unknown", "grant", "lease",   "revoke",  "stop",     "release", "want_ports", "ack",
-     "holding", "hello", "ports",   "output",  "ended",    "attach",  "input",      "signal",
-     "resize",  "shut",  "waiting", "running", "consumed", "finished"});
+    {"unknown", "grant",  "lease",     "revoke",  "stop",    "release",  "want_ports", "ack",
+     "holding", "hello",  "condition", "ports",   "output",  "ended",    "attach",     "input",
+     "signal",  "resize", "shut",      "waiting", "running", "consumed", "finished"});
 static_assert(names.size() == std::variant_size_v<Message>);
 
 template <class T>

@@ -25,6 +25,12 @@ struct Order {
   bool takes_input = false;
 };
 
+struct Image {
+  std::string name;
+  std::vector<Device> devices;
+  Strings inherit;  ///< Of the submitter's environment, only these go into the container.
+};
+
 /// All that the attempts in one reservation share.
 struct Setup {
   Context context;
@@ -34,6 +40,10 @@ struct Setup {
   Duration cutoff{};  ///< How long to carry on without a server.
   bool keep_output = true;
   std::optional<Console> console;
+  Limits limits;
+  std::optional<Image> image;
+  bool has_devices = false;
+  Strings locks;  ///< The ids of the real devices among them.
 };
 
 struct Grant {
@@ -83,11 +93,18 @@ struct Holding {
   std::vector<AttemptId> attempts;
 };
 
-struct Hello {
-  Node node;
-  std::string boot_id;
-  std::vector<Holding> held;
+struct Condition {
+  std::optional<Node> node;  ///< If it has changed. A declared node reports none.
+  std::vector<Reading> readings;
   Strings warnings;
+  Strings notes;
+};
+
+struct Hello {
+  std::string name;
+  std::string boot_id;
+  Condition condition;
+  std::vector<Holding> held;
 };
 
 /// Fewer than were wanted if no more are free.
@@ -175,8 +192,9 @@ struct Finished {
 /// Something that a later version knows.
 struct Unknown {};
 
-using Message = std::variant<Unknown, Grant, Lease, Revoke, Stop, Release, WantPorts, Ack, Holding, Hello, Ports,
-                             Output, Ended, Attach, Input, Signal, Resize, Shut, Waiting, Running, Consumed, Finished>;
+using Message =
+    std::variant<Unknown, Grant, Lease, Revoke, Stop, Release, WantPorts, Ack, Holding, Hello, Condition, Ports, Output,
+                 Ended, Attach, Input, Signal, Resize, Shut, Waiting, Running, Consumed, Finished>;
 
 /// Its name, its members as JSON, a newline, then its `bytes` as they are.
 std::string encode(const Message& message);

@@ -29,6 +29,11 @@ struct ScaleRequest {
   std::optional<TaskIndex> tasks;
 };
 
+struct DeviceRequest {
+  Strings devices;
+  std::string reason;
+};
+
 struct PlanRequest {
   std::vector<JobDocument> jobs;
   Strings device_env;  ///< Besides the server's.
@@ -38,6 +43,7 @@ BOOST_DESCRIBE_STRUCT(JobDocument, (), (job, origin))
 BOOST_DESCRIBE_STRUCT(Submission, (), (key, jobs, context, lossy))
 BOOST_DESCRIBE_STRUCT(RetryRequest, (), (changes))
 BOOST_DESCRIBE_STRUCT(ScaleRequest, (), (tasks))
+BOOST_DESCRIBE_STRUCT(DeviceRequest, (), (devices, reason))
 BOOST_DESCRIBE_STRUCT(PlanRequest, (), (jobs, device_env))
 
 }  // namespace allot

@@ -121,6 +121,11 @@ struct PlanView {
 };
 
 struct DeviceView {
+  struct Outsider {
+    std::string holder;
+    std::int64_t memory_mib = 0;
+  };
+
   std::string node;
   size_t index = 0;
   std::string id;
@@ -135,6 +140,13 @@ struct DeviceView {
   std::optional<size_t> island;
   std::optional<size_t> numa;
   Tree attributes;
+  std::string reason;  ///< For its health.
+  std::vector<Outsider> outsiders;
+  std::optional<std::int64_t> used_mib;
+  std::optional<std::int64_t> load_percent;
+  std::optional<std::int64_t> temperature_celsius;
+  std::optional<std::int64_t> power_watts;
+  std::optional<std::int64_t> errors;
 };
 
 struct DeviceList {
@@ -177,9 +189,11 @@ BOOST_DESCRIBE_STRUCT(PlannedDevice, (), (index, id, vendor, type, model, share,
 BOOST_DESCRIBE_STRUCT(PlannedTask, (), (index, node, option, env, devices))
 BOOST_DESCRIBE_STRUCT(PlannedJob, (), (name, placed, reasons, tasks, waiting, options))
 BOOST_DESCRIBE_STRUCT(PlanView, (), (jobs))
+BOOST_DESCRIBE_STRUCT(DeviceView::Outsider, (), (holder, memory_mib))
 BOOST_DESCRIBE_STRUCT(DeviceView, (),
                       (node, index, id, vendor, type, model, memory_mib, health, declared, reserved, held_by, island,
-                       numa, attributes))
+                       numa, attributes, reason, outsiders, used_mib, load_percent, temperature_celsius, power_watts,
+                       errors))
 BOOST_DESCRIBE_STRUCT(DeviceList, (), (devices, warnings))
 BOOST_DESCRIBE_STRUCT(NodeView, (),
                       (name, state, declared, cpus, free_cpus, memory_mib, free_memory_mib, devices, tasks, attributes))

@@ -58,7 +58,8 @@ class Splitter {
       : bench_(bench), want_(want), choices_(choices) {}
 
   void split(const DeviceSet& domain) {
-    for (const Slot slot : domain& bench_.free.idle) {
+    const DeviceSet idle = domain & bench_.free.idle;
+    for (const Slot slot : idle) {
       const Bytes memory = bench_.layout.node.devices[slot].memory;
       if (memory < want_.need->amount.memory) by_size_[memory].set(slot);
     }
@@ -95,6 +96,38 @@ class Splitter {
   std::vector<Choice>& choices_;
   Sizes by_size_;
 };
+
+/// Adds each legal group of `count` among devices of one model that have a rule.
+void add_groups(const Bench& bench, const Want& want, const DeviceSet& usable, size_t count,
+                std::vector<Choice>& choices) {
+  const auto rule_of = [&](Slot slot) { return bench.layout.node.devices[slot].grouping.value_or(Grouping{}); };
+  if (usable.size() < count || !rule_of(*usable.begin()).allows(count)) return;
+  const Adjacency adjacency = rule_of(*usable.begin()).adjacency;
+  std::map<size_t, Slot> by_position;
+  for (const Slot slot : usable) by_position[rule_of(slot).position] = slot;
+  for (const auto& [first, slot] : by_position) {
+    if (adjacency != Adjacency::contiguous && first % count != 0) continue;
+    Draw row{.count = count};
+    for (size_t next = first; next < first + count && by_position.contains(next); ++next)
+      row.slots.push_back(by_position.at(next));
+    if (row.slots.size() == count) choices.push_back({std::move(row)});
+  }
+  if (adjacency == Adjacency::preferred) choices.push_back({draw_from(bench, want, usable, count)});
+}
+
+/// The ways to take several devices that have a rule, which never mix with other models.
+void add_ruled_choices(const Bench& bench, const Want& want, const DeviceSet& domain, std::vector<Choice>& choices) {
+  const Amount& amount = want.need->amount;
+  for (const DeviceSet& model : bench.layout.models) {
+    const DeviceSet idle = domain & model & bench.free.idle;
+    if (idle.empty()) continue;
+    if (amount.whole > 1) add_groups(bench, want, idle, amount.whole, choices);
+    const Bytes size = bench.layout.node.devices[*idle.begin()].memory;
+    if (!want.need->split || size >= amount.memory) continue;
+    for (auto count = static_cast<size_t>((amount.memory + size - 1) / size); count <= idle.size(); ++count)
+      add_groups(bench, want, idle, count, choices);
+  }
+}
 
 DeviceSet with_room(const Bench& bench, const Need& need, const DeviceSet& domain) {
   if (need.amount.whole > 0) return domain & bench.free.idle;
@@ -138,9 +171,11 @@ std::vector<Choice> choices_for(const Bench& bench, const Want& want) {
   const size_t count = std::max<size_t>(want.need->amount.whole, 1);
   std::vector<Choice> choices;
   for (const DeviceSet& domain : domains_of(bench.layout, want)) {
-    const DeviceSet usable = with_room(bench, *want.need, domain);
+    const DeviceSet loose = domain.without(bench.layout.grouped);
+    const DeviceSet usable = with_room(bench, *want.need, count == 1 ? domain : loose);
     if (usable.size() >= count) choices.push_back({draw_from(bench, want, usable, count)});
-    if (want.need->split) Splitter(bench, want, choices).split(domain);
+    if (want.need->split) Splitter(bench, want, choices).split(loose);
+    if (loose != domain) add_ruled_choices(bench, want, domain.without(loose), choices);
   }
   std::ranges::stable_sort(choices, {}, [&](const Choice& choice) {
     return std::pair(cost_of(bench, want.scores, first_pick(choice)), choice.front().slots.size());

@@ -12,6 +12,8 @@ namespace allot {
 struct Occupant {
   std::string label;
   Claim claim;
+
+  bool operator==(const Occupant&) const = default;
 };
 
 /// The fleet at one moment: all that an explanation, or a plan, looks at.

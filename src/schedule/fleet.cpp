@@ -42,7 +42,14 @@ std::optional<NodeId> Fleet::find(std::string_view name) const {
 ClassId Fleet::intern(Node node) {
   node.name.clear();
   node.address.clear();
-  for (Device& device : node.devices) device.id.clear();
+  node.foreign_files.clear();
+  DeviceSet grouped;
+  for (Device& device : node.devices) {
+    device.id.clear();
+    device.files.clear();
+    device.variables.clear();
+    grouped.set(&device - node.devices.data(), device.grouping.has_value());
+  }
   const auto [entry, is_new] = by_likeness_.try_emplace(node, classes_.size());
   if (is_new) {
     classes_.push_back({
@@ -51,6 +58,7 @@ ClassId Fleet::intern(Node node) {
         .islands =
             partition(node.devices, [](const Device& a, const Device& b) { return a.island && a.island == b.island; }),
         .numas = partition(node.devices, [](const Device& a, const Device& b) { return a.numa == b.numa; }),
+        .grouped = grouped,
     });
   }
   return entry->second;

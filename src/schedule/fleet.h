@@ -18,6 +18,7 @@ struct NodeClass {
   std::vector<DeviceSet> models;   ///< Its devices, by vendor, type and model.
   std::vector<DeviceSet> islands;  ///< Its devices, by island. One that has no links is an island of its own.
   std::vector<DeviceSet> numas;    ///< Its devices, by NUMA node.
+  DeviceSet grouped;               ///< Its devices that have a rule on which go together.
   std::vector<NodeId> members;
 };
 

@@ -1,7 +1,5 @@
 #include "schedule/free.h"
 
-#include <algorithm>
-
 namespace allot {
 
 Free Free::all_of(const Node& node) {
@@ -13,8 +11,10 @@ Free Free::all_of(const Node& node) {
   return free;
 }
 
-bool Free::overdrawn() const {
-  return cpus < 0 || memory < 0 || std::ranges::any_of(room, [](Charge left) { return left < 0; });
+bool Free::overdrawn(const DeviceSet& devices) const {
+  bool any = cpus < 0 || memory < 0;
+  for (const Slot slot : devices) any = any || room[slot] < 0;
+  return any;
 }
 
 void Free::book(const Node& node, const Claim& claim, int sign) {

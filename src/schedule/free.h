@@ -16,8 +16,8 @@ struct Free {
 
   static Free all_of(const Node& node);
 
-  /// Whether more is booked than there is, as it can be in a what-if.
-  [[nodiscard]] bool overdrawn() const;
+  /// Whether more is booked than there is, of CPUs, memory or these devices, as it can be in a what-if.
+  [[nodiscard]] bool overdrawn(const DeviceSet& devices) const;
   void take(const Node& node, const Claim& claim) { book(node, claim, -1); }
   void give(const Node& node, const Claim& claim) { book(node, claim, +1); }
 

@@ -23,17 +23,19 @@ class Outlook {
     for (const Seat& seat : hold.seats) {
       free_.try_emplace(seat.node, ledger.free(seat.node));
       take(seat);
+      for (const DeviceClaim& device : seat.claim.devices) needed_[seat.node].set(device.slot);
     }
   }
 
   void take(const Seat& seat) { free_.at(seat.node).take(fleet_.node(seat.node), seat.claim); }
   void give(const Seat& seat) { free_.at(seat.node).give(fleet_.node(seat.node), seat.claim); }
-  [[nodiscard]] bool overdrawn(NodeId node) const { return free_.at(node).overdrawn(); }
+  [[nodiscard]] bool overdrawn(NodeId node) { return free_.at(node).overdrawn(needed_[node]); }
   [[nodiscard]] const std::map<NodeId, Free>& nodes() const { return free_; }
 
  private:
   const Fleet& fleet_;
   std::map<NodeId, Free> free_;
+  std::map<NodeId, DeviceSet> needed_;
 };
 
 /// What is free `now` beyond what will be spare `then`.

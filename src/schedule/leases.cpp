@@ -9,8 +9,8 @@ namespace {
 
 constexpr size_t longest_lease = 64;
 
-/// Ports are found anew for each attempt, and a service's tasks are not meant to end.
-bool can_be_leased(const Job& job) { return !job.service && job.ports.empty(); }
+/// Ports are found anew for each attempt, a service's tasks are not meant to end, and escalated ones need other seats.
+bool can_be_leased(const Job& job) { return !job.service && job.ports.empty() && !job.escalate; }
 
 size_t best_option(const LiveJob& live) {
   return std::ranges::find_if(live.shapes, &Shape::possible) - live.shapes.begin();
@@ -60,7 +60,8 @@ void Scheduler::lengthen_lease(LiveJob& live, Reservation& reservation) {
 
 bool Scheduler::may_lease(const LiveJob& live, const Reservation& reservation, Time now) const {
   return can_be_leased(live.job()) && now - reservation.since < short_task && reservation.option == best_option(live) &&
-         ledger_.is_open(reservation.seat.node) && !outranked(live, reservation.seat.node);
+         ledger_.is_open(reservation.seat.node) && !is_withheld(reservation.seat) &&
+         !outranked(live, reservation.seat.node);
 }
 
 /// Whether a job that is ahead of this one, or holds room, could use the node.

@@ -59,7 +59,8 @@ void LifeCycle::become_eligible(Time now) {
 std::vector<Attempt> LifeCycle::begin(size_t ranks) {
   const TaskIndex first = tasks_.first_queued().value_or(0);
   const Range range{first, first + static_cast<TaskIndex>(ranks)};
-  const TaskRecord record{Phase::assigned, tasks_.at(first).attempts + 1, tasks_.at(first).failures};
+  TaskRecord record = tasks_.at(first).in(Phase::assigned);
+  ++record.attempts;
   if (job_->gang) move(every_task, {Phase::queued}, Phase::absent);
   tasks_.set(range, record);
   progress_.started = true;
@@ -72,28 +73,52 @@ std::vector<Attempt> LifeCycle::begin(size_t ranks) {
 void LifeCycle::end(const Attempt& attempt, const Outcome& outcome, Time now) {
   const Range task = Range::only(attempt.task);
   TaskRecord record = tasks_.at(attempt.task);
-  const auto become = [&](Phase phase) { tasks_.set(task, {phase, record.attempts, record.failures}); };
+  const auto become = [&](Phase phase) { tasks_.set(task, record.in(phase)); };
   if (job_->gang) return become(rank_fate(attempt, outcome));
 
   if (outcome.ending == Ending::unstarted) --record.attempts;
   if (outcome.succeeded() && !job_->service) return become(Phase::succeeded);
   if (attempt.stopping == StopReason::cancelled) return become(Phase::cancelled);
   if (progress_.replicas && attempt.task >= *progress_.replicas) return become(Phase::absent);
-  if (outcome.ending == Ending::stopped || outcome.ending == Ending::unstarted) return become(Phase::queued);
+  if (outcome.ending == Ending::stopped || outcome.ending == Ending::unstarted) {
+    become(Phase::queued);
+    // A job whose only start came to nothing is still waiting, and its queue_timeout still holds.
+    if (record.attempts == 0 && counts().queued == counts().total()) progress_.started = false;
+    return;
+  }
   if (outcome.ending == Ending::lost) return rest(task, record, record.attempts - 1, now);
   after_own_end(task, record, outcome.runtime(), now);
+}
+
+void LifeCycle::escalate(const Attempt& attempt, const Outgrown& outgrown) {
+  TaskRecord record = tasks_.at(attempt.task).in(job_->gang ? Phase::resting : Phase::queued);
+  record.outgrown = outgrown;
+  tasks_.set(Range::only(attempt.task), record);
+}
+
+void LifeCycle::forgive(TaskIndex task, int failures) {
+  TaskRecord record = tasks_.at(task);
+  if (job_->retries == 0 || progress_.cancelled || record.phase == Phase::absent) return;
+  if (record.phase == Phase::failed) {
+    record.phase = Phase::queued;
+    ++record.failures;  // Its last was not counted, since no retry followed.
+  }
+  record.failures = std::max(record.failures - failures, 0);
+  tasks_.set(Range::only(task), record);
 }
 
 Phase LifeCycle::rank_fate(const Attempt& attempt, const Outcome& outcome) const {
   if (outcome.succeeded() && !job_->service) return Phase::succeeded;
   if (attempt.stopping == StopReason::cancelled) return Phase::cancelled;
-  if (outcome.ending == Ending::exited || outcome.ending == Ending::timed_out) return Phase::failed;
+  if (outcome.ending == Ending::exited || outcome.ending == Ending::timed_out || outcome.ending == Ending::overran)
+    return Phase::failed;
   return attempt.stopping == StopReason::rank_ended ? Phase::cancelled : Phase::resting;
 }
 
 void LifeCycle::end_gang(const Outcome& last, Time now) {
   if (progress_.cancelled) return move(every_task, {Phase::resting}, Phase::cancelled);
-  const TaskRecord record = tasks_.at(0);
+  TaskRecord record = tasks_.at(0);
+  for (const auto& rank : tasks_.spans()) record.outgrown = std::max(record.outgrown, rank.value.outgrown);
   const Range ranks{0, static_cast<TaskIndex>(job_->task_count())};
   const bool interrupted = tasks_.count(Phase::resting) > 0;
   const bool may_retry = tasks_.count(Phase::failed) > 0 && record.failures < job_->retries;
@@ -110,8 +135,8 @@ void LifeCycle::after_own_end(Range range, TaskRecord record, Duration runtime, 
     return rest(range, record, setbacks, now);
   }
   const bool may_retry = record.failures < job_->retries;
-  tasks_.set(range,
-             {may_retry ? Phase::queued : Phase::failed, record.attempts, record.failures + (may_retry ? 1 : 0)});
+  if (may_retry) ++record.failures;
+  tasks_.set(range, record.in(may_retry ? Phase::queued : Phase::failed));
 }
 
 void LifeCycle::rest(Range range, TaskRecord record, int setbacks, Time now) {
@@ -150,10 +175,10 @@ void LifeCycle::scale(TaskIndex replicas) {
   move({replicas, every_task.end}, {Phase::queued, Phase::resting, Phase::cancelled}, Phase::absent);
 }
 
-void LifeCycle::move(Range range, std::initializer_list<Phase> from, Phase to, bool forgive) {
+void LifeCycle::move(Range range, std::initializer_list<Phase> from, Phase to, bool afresh) {
   for (const auto& [part, record] : tasks_.spans(range)) {
     if (std::ranges::find(from, record.phase) != from.end())
-      tasks_.set(part, {to, record.attempts, forgive ? 0 : record.failures});
+      tasks_.set(part, afresh ? TaskRecord{to, record.attempts} : record.in(to));
   }
 }
 

@@ -48,6 +48,10 @@ class LifeCycle {
   /// Assigns the first queued task, which must exist, or all ranks of a gang.
   std::vector<Attempt> begin(size_t ranks);
   void end(const Attempt& attempt, const Outcome& outcome, Time now);
+  /// In place of `end`: the task goes again with more device memory, and uses no retry.
+  void escalate(const Attempt& attempt, const Outgrown& outgrown);
+  /// Gives back the retries that a task used through no fault of its own.
+  void forgive(TaskIndex task, int failures);
   /// Once every rank has ended, decides whether they all go again.
   void end_gang(const Outcome& last, Time now);
 
@@ -63,7 +67,7 @@ class LifeCycle {
   [[nodiscard]] Phase rank_fate(const Attempt& attempt, const Outcome& outcome) const;
   void after_own_end(Range range, TaskRecord record, Duration runtime, Time now);
   void rest(Range range, TaskRecord record, int setbacks, Time now);
-  void move(Range range, std::initializer_list<Phase> from, Phase to, bool forgive = false);
+  void move(Range range, std::initializer_list<Phase> from, Phase to, bool afresh = false);
   void queue_gang(TaskRecord record);
 
   std::shared_ptr<const Job> job_;

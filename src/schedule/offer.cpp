@@ -14,10 +14,10 @@ std::string describe_room(const Node& node, const Free& free, const Need& need, 
   if (need.amount.whole > 0 || need.split) {
     const size_t idle = (eligible & free.idle).size();
     const bool scattered = need.amount.whole > 0 && idle >= need.amount.whole && idle > 1;
-    return fmt::format("has {} free of {}{}", idle, devices,
-                       !scattered    ? ""
-                       : need.linked ? ", but not in one island"
-                                     : ", but not enough of one model for each need");
+    std::string_view snag =
+        node.devices[*eligible.begin()].grouping ? "side by side" : "enough of one model for each need";
+    if (need.linked) snag = "in one island";
+    return fmt::format("has {} free of {}{}", idle, devices, scattered ? fmt::format(", but not {}", snag) : "");
   }
   Charge most = 0;
   for (const Slot slot : eligible) {
@@ -80,7 +80,7 @@ Offer offer_of(const Ledger& ledger, NodeId id, const Group& group) {
   const Free empty = Free::all_of(node);
   const size_t at_best = capacity_for({layout, empty}, guest);
   if (at_best == 0)
-    return {{Miss::Kind::needs_overlap, 0, "has a device for each need, but not different ones for all of them"}};
+    return {{Miss::Kind::needs_overlap, 0, "has devices for each need, but no set of them that serves all"}};
   if (!ledger.is_open(id)) return {{Miss::Kind::busy, -1, "could take it, but is not connected"}};
 
   const Bench bench{layout, ledger.free(id)};

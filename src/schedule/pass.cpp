@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "schedule/escalation.h"
 #include "schedule/place.h"
 #include "schedule/scheduler.h"
 
@@ -51,6 +52,11 @@ void Scheduler::requeue_stale(Time now) {
 void Scheduler::requeue(LiveJob& live, Time now) {
   live.life.wake(now);
   if (live.awaited.empty()) live.life.become_eligible(now);
+  if (const auto next = live.life.tasks().first_queued();
+      next && live.life.tasks().at(*next).outgrown != live.outgrown) {
+    live.outgrown = live.life.tasks().at(*next).outgrown;
+    live.shapes = shapes_.intern(escalated(live.job(), live.outgrown));
+  }
   Time wake = std::min(live.life.next_wake(), live.life.queue_deadline());
   Wishes wishes;
   if (const auto since = live.life.progress().eligible_at; since && wants_room(live)) {
@@ -73,7 +79,7 @@ void Scheduler::start_what_fits(Time now) {
   for (auto turn = queue_.next_front(); turn; turn = queue_.next_front(turn)) {
     LiveJob& live = jobs_.at(turn->job);
     while (start_one(live, head, now)) requeue(live, now);
-    if (!head && !queue_.wishes_of(live.id).empty()) head = live.id;
+    if (!head && !queue_.wishes_of(live.id).empty() && could_hold(live)) head = live.id;
   }
   if (hold_ && hold_->job != head) hold_.reset();
 }
@@ -97,13 +103,24 @@ std::optional<Placement> Scheduler::find_room(const LiveJob& live, const Wish& w
   if (!placement || !head) return placement;
 
   // Choosing the room walks the fleet, so it waits until now, when someone is about to pass the head.
-  const Wishes wishes = queue_.wishes_of(*head);
-  if (!hold_ || hold_->job != *head || hold_->wishes != wishes) {
-    hold_ = choose_hold(ledger_, reservations_, *head, jobs_.at(*head).shapes, wishes);
-  }
-  if (!hold_) return placement;
+  update_hold(*head);
+  if (!hold_ || hold_->job != *head) return placement;
   const Fence fence = fence_for(*hold_, ledger_, reservations_);
   return fence.lets_through(wish.time, now) ? placement : place_outside(fence, ledger_, shape);
+}
+
+/// A job that waits for a device to come back must leave the hold to the next, which could otherwise starve.
+bool Scheduler::could_hold(const LiveJob& live) {
+  if (withheld_.empty()) return true;
+  update_hold(live.id);
+  return hold_ && hold_->job == live.id;
+}
+
+void Scheduler::update_hold(JobId head) {
+  const Wishes wishes = queue_.wishes_of(head);
+  if (hold_ && hold_->job == head && hold_->wishes == wishes) return;
+  auto chosen = choose_hold(ledger_, reservations_, head, jobs_.at(head).shapes, wishes);
+  if (chosen || (hold_ && hold_->job == head)) hold_ = std::move(chosen);
 }
 
 void Scheduler::assign(LiveJob& live, size_t option, Placement placement, Time now) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <ranges>
 
+#include "schedule/escalation.h"
+
 namespace allot {
 namespace {
 
@@ -33,6 +35,7 @@ NodeId Scheduler::put_node(Node node) {
   }
   const NodeId id = fleet_.put(std::move(node));
   ledger_.reset(id);
+  withheld_.erase(id);
   for (const Reservation* occupant : reservations_.on(id)) ledger_.take(occupant->seat);
   idle_.reset(id);
   idle_.set_open(id, true);
@@ -43,6 +46,21 @@ NodeId Scheduler::put_node(Node node) {
 void Scheduler::set_open(NodeId node, bool open) {
   ledger_.set_open(node, open);
   hold_.reset();
+}
+
+void Scheduler::withhold(NodeId node, std::vector<Occupant> withheld) {
+  if (std::vector<Occupant>& before = withheld_[node]; before != withheld) {
+    for (const Occupant& each : before) ledger_.give({.node = node, .claim = each.claim});
+    for (const Occupant& each : withheld) ledger_.take({.node = node, .claim = each.claim});
+    before = std::move(withheld);
+    hold_.reset();
+  }
+  if (withheld_[node].empty()) withheld_.erase(node);
+}
+
+bool Scheduler::is_withheld(const Seat& seat) const {
+  const auto overdrawn = [&](const DeviceClaim& device) { return ledger_.free(seat.node).room[device.slot] < 0; };
+  return std::ranges::any_of(seat.claim.devices, overdrawn);
 }
 
 void Scheduler::admit(JobId id, LifeCycle life, std::set<JobId> awaited) {
@@ -68,13 +86,36 @@ void Scheduler::end(AttemptId id, const Outcome& outcome, Time now) {
   LiveJob& live = jobs_.at(reservation.job);
   if (reservation.attempts.front().id == id) reservation.since = now;
   const Attempt attempt = reservations_.withdraw(id);
-  live.life.end(attempt, outcome, now);
+  if (!outcome.out_of_device_memory || !escalate(live, reservation, attempt)) live.life.end(attempt, outcome, now);
   changes_.ends.push_back({attempt, outcome});
   touch(live.id);
 
   if (live.job().gang) return end_rank(live, outcome, now);
-  if (outcome.ending == Ending::exited && outcome.runtime() < short_task) brisk_.insert(live.id);
+  if (outcome.succeeded() && outcome.runtime() < short_task) brisk_.insert(live.id);
   if (reservation.attempts.empty()) release(live, reservation.id);
+}
+
+bool Scheduler::escalate(LiveJob& live, const Reservation& reservation, const Attempt& attempt) {
+  if (!live.job().escalate || (attempt.stopping != StopReason::none && attempt.stopping != StopReason::over_share))
+    return false;
+  const Outgrown& before = live.life.tasks().at(attempt.task).outgrown;
+  const Outgrown after =
+      outgrow(before, reservation.option, fleet_.node(reservation.seat.node), reservation.seat.claim);
+  if (after == before || !could_ever_fit(escalated(live.job(), after))) return false;
+  live.life.escalate(attempt, after);
+  return true;
+}
+
+void Scheduler::stop_for_overrun(ReservationId id) {
+  const Reservation& reservation = reservations_.at(id);
+  if (!reservation.attempts.empty())
+    stop(jobs_.at(reservation.job), Range::only(reservation.attempts.front().task), StopReason::over_share);
+}
+
+void Scheduler::forgive(JobId id, TaskIndex task, int failures) {
+  if (!jobs_.contains(id)) return;
+  jobs_.at(id).life.forgive(task, failures);
+  touch(id);
 }
 
 void Scheduler::end_rank(LiveJob& live, const Outcome& outcome, Time now) {
@@ -97,6 +138,7 @@ void Scheduler::cancel(JobId id, Range tasks) {
 void Scheduler::retry(JobId id, Range tasks, std::shared_ptr<const Job> job, Time now) {
   LiveJob& live = jobs_.at(id);
   live.shapes = shapes_.intern(*job);
+  live.outgrown = {};
   live.life.retry(tasks, std::move(job), now);
   touch(id);
 }
@@ -120,7 +162,7 @@ const LiveJob* Scheduler::find(JobId id) const {
 
 Snapshot Scheduler::snapshot() const {
   return {ledger_, idle_, [this](NodeId node) {
-            std::vector<Occupant> occupants;
+            auto occupants = withheld_.contains(node) ? withheld_.at(node) : std::vector<Occupant>{};
             for (const Reservation* each : reservations_.on(node))
               occupants.push_back({"job " + to_string(each->job), each->seat.claim});
             return occupants;

@@ -17,6 +17,7 @@ struct LiveJob {
   LifeCycle life;
   std::set<JobId> awaited;  ///< What is left of `after`.
   JobShapes shapes;
+  Outgrown outgrown;  ///< That of the task that is next, for which the shapes are made.
   std::set<ReservationId> reservations;
   Time wake = never;
 
@@ -37,6 +38,10 @@ class Scheduler {
   NodeId put_node(Node node);
   void set_open(NodeId node, bool open);
 
+  /// Sets what is not allot's to give on the node for now: devices out of service, and memory that others hold.
+  /// A change of the node clears it.
+  void withhold(NodeId node, std::vector<Occupant> withheld);
+
   /// Takes a new or stored job, which starts only once all of `awaited` have succeeded.
   void admit(JobId id, LifeCycle life, std::set<JobId> awaited = {});
   /// Takes a stored reservation of an admitted job.
@@ -46,6 +51,8 @@ class Scheduler {
   void end(AttemptId id, const Outcome& outcome, Time now);
   void cancel(JobId id, Range tasks = every_task);
   void retry(JobId id, Range tasks, std::shared_ptr<const Job> job, Time now);
+  void stop_for_overrun(ReservationId id);
+  void forgive(JobId id, TaskIndex task, int failures);
   void scale(JobId id, TaskIndex replicas);
   /// Stops every attempt, to be queued again, and starts nothing more.
   void shut_down();
@@ -76,6 +83,8 @@ class Scheduler {
   void touch(JobId id);
   void stop(LiveJob& live, Range tasks, StopReason reason);
   void release(LiveJob& live, ReservationId id);
+  bool escalate(LiveJob& live, const Reservation& reservation, const Attempt& attempt);
+  [[nodiscard]] bool is_withheld(const Seat& seat) const;
   void end_rank(LiveJob& live, const Outcome& outcome, Time now);
 
   // pass.cpp: one round of decisions
@@ -84,6 +93,8 @@ class Scheduler {
   void start_what_fits(Time now);
   bool start_one(LiveJob& live, std::optional<JobId> head, Time now);
   std::optional<Placement> find_room(const LiveJob& live, const Wish& wish, std::optional<JobId> head, Time now);
+  bool could_hold(const LiveJob& live);
+  void update_hold(JobId head);
   void assign(LiveJob& live, size_t option, Placement placement, Time now);
   void expire(Time now);
   void report_jobs();
@@ -106,6 +117,7 @@ class Scheduler {
   Reservations reservations_;
   Queue queue_;
   std::optional<Hold> hold_;
+  std::map<NodeId, std::vector<Occupant>> withheld_;
 
   std::map<JobId, LiveJob> jobs_;
   std::multimap<JobId, JobId> dependents_;

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "model/quantity.h"
 #include "model/task.h"
 #include "schedule/range_map.h"
 
@@ -17,11 +18,21 @@ enum class Phase : std::uint8_t {
   cancelled,
 };
 
+/// The most device memory, and the latest option, with which a task has run out.
+struct Outgrown {
+  Bytes memory = 0;
+  size_t option = 0;
+
+  auto operator<=>(const Outgrown&) const = default;
+};
+
 struct TaskRecord {
   Phase phase = Phase::absent;
   int attempts = 0;
   int failures = 0;  ///< Retries used; for a service, short runs in a row.
+  Outgrown outgrown;
 
+  [[nodiscard]] TaskRecord in(Phase other) const { return {other, attempts, failures, outgrown}; }
   bool operator==(const TaskRecord&) const = default;
 };
 

@@ -40,9 +40,9 @@ Explanation Scheduler::explain(JobId id, Time now) const {
     explanation.summary = std::move(*reason);
   } else if (const auto hold = possible ? current_hold() : std::nullopt) {
     const Fence fence = fence_for(*hold, ledger_, reservations_);
-    explanation.summary = hold->job == id
-                              ? describe_hold(*hold, fence, fleet_, now)
-                              : fmt::format("it waits for room; job {} is first in line", to_string(hold->job));
+    if (hold->job == id) explanation.summary = describe_hold(*hold, fence, fleet_, now);
+    if (jobs_.at(hold->job).turn() < live.turn())
+      explanation.summary += fmt::format("; job {} is first in line", to_string(hold->job));
     for (OptionReport& report : explanation.options) {
       if (report.verdict == Verdict::fits && hold->job != id) mark_as_held(report, *hold, fence, now);
     }
@@ -75,11 +75,12 @@ std::optional<std::string> Scheduler::reason_apart_from_room(const LiveJob& live
 }
 
 std::optional<Hold> Scheduler::current_hold() const {
-  const auto head = queue_.next_front();
-  if (!head) return std::nullopt;
-  const Wishes wishes = queue_.wishes_of(head->job);
-  if (hold_ && hold_->job == head->job && hold_->wishes == wishes) return hold_;
-  return choose_hold(ledger_, reservations_, head->job, jobs_.at(head->job).shapes, wishes);
+  for (auto turn = queue_.next_front(); turn; turn = queue_.next_front(turn)) {
+    const Wishes wishes = queue_.wishes_of(turn->job);
+    if (hold_ && hold_->job == turn->job && hold_->wishes == wishes) return hold_;
+    if (auto hold = choose_hold(ledger_, reservations_, turn->job, jobs_.at(turn->job).shapes, wishes)) return hold;
+  }
+  return std::nullopt;
 }
 
 }  // namespace allot

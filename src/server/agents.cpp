@@ -7,19 +7,6 @@
 
 namespace allot {
 
-Agents::Agents(ServerState& state, const Jobs& jobs, Roster& roster, Audience audience)
-    : state_(state), jobs_(jobs), roster_(roster), audience_(std::move(audience)) {
-  // Ties go to the earlier node, so the order must not be that in which agents happen to join.
-  for (const std::string& name : roster_.names()) state_.scheduler.put_node({.name = name});
-  for (auto& [name, reservation] : state_.store.open_reservations()) {
-    const std::optional<NodeRecord> stored = state_.store.node(name);
-    if (!stored) throw StoreError("the store has no node " + name);
-    roster_.recall(name);
-    reservation.seat.node = state_.scheduler.put_node(stored->node);
-    state_.scheduler.restore(std::move(reservation));
-  }
-}
-
 void Agents::add(std::unique_ptr<Link> link) {
   Peer& peer = peers_.emplace_back(Peer{std::move(link)});
   peer.link->listen({[this, &peer](std::string_view frame) { receive(peer, frame); }, [this, &peer] { drop(peer); }});
@@ -29,6 +16,8 @@ void Agents::receive(Peer& peer, std::string_view frame) {
   Message message = decode(frame);
   state_.touch();
   if (auto* hello = std::get_if<Hello>(&message)) return join(peer, std::move(*hello));
+  if (auto* condition = std::get_if<Condition>(&message); condition != nullptr && peer.node)
+    return nodes_.update(*peer.node, std::move(*condition));
   const Reservation* reservation = state_.scheduler.reservations().find(reservation_of(message));
   if (reservation == nullptr || reservation->seat.node != peer.node) return;
   dispatch(
@@ -40,39 +29,29 @@ void Agents::receive(Peer& peer, std::string_view frame) {
 
 void Agents::drop(Peer& peer) {
   if (peer.node) {
-    log("node {} has gone", state_.scheduler.fleet().node(*peer.node).name);
-    state_.scheduler.set_open(*peer.node, false);
+    nodes_.leave(*peer.node);
     joined_.erase(*peer.node);
-    state_.touch();
   }
   peers_.remove_if([&](const Peer& each) { return &each == &peer; });
 }
 
 void Agents::join(Peer& peer, Hello hello) {
   Scheduler& scheduler = state_.scheduler;
-  const NodeRecord record{roster_.resolve(std::move(hello.node)), hello.boot_id};
-  const std::string& name = record.node.name;
-  const bool restarted = state_.store.node(name).value_or(record).boot_id != hello.boot_id;
-  const NodeId node = scheduler.put_node(record.node);
-  state_.store.put_node(record);
-  if (const auto old = joined_.find(node); old != joined_.end() && old->second != &peer) drop(*old->second);
+  if (const auto known = scheduler.fleet().find(hello.name);
+      known && joined_.contains(*known) && joined_[*known] != &peer)
+    drop(*joined_[*known]);
+  std::vector<Holding> holdings = std::move(hello.held);
+  const auto [node, restarted] = nodes_.join(std::move(hello));
   peer.node = node;
-  peer.warnings = std::move(hello.warnings);
   joined_[node] = &peer;
-  scheduler.set_open(node, !roster_.is_retired(name));
-  log("node {} has joined, with {}", name, counted(record.node.devices.size(), "device"));
-  for (const std::string& warning : peer.warnings) log("node {}: {}", name, warning);
 
   std::map<ReservationId, std::vector<AttemptId>> held;
-  for (Holding& holding : hello.held) {
+  for (Holding& holding : holdings) {
     if (scheduler.reservations().find(holding.reservation) == nullptr) send(node, Release{holding.reservation});
     held[holding.reservation] = std::move(holding.attempts);
   }
   std::vector<ReservationId> own;
-  for (const Reservation* reservation : scheduler.reservations().on(node)) {
-    state_.store.update_claim(*reservation);  // Its devices may have moved.
-    own.push_back(reservation->id);
-  }
+  for (const Reservation* reservation : scheduler.reservations().on(node)) own.push_back(reservation->id);
   // Journals are not flushed, so after a restart their silence proves nothing.
   const Outcome otherwise = restarted ? Outcome{Ending::lost, 0, "its node restarted"} : Outcome{Ending::unstarted};
   for (const ReservationId id : own) {
@@ -132,7 +111,7 @@ void Agents::on(const Reservation& reservation, Ended ended) {
     outcome.ended_at = state_.clock.now();
   }
   if (ended.sequence > 0) unacknowledged_[reservation.id] = ended.sequence;
-  state_.scheduler.end(ended.attempt, outcome, state_.clock.now());
+  health_.end(reservation, ended.attempt, outcome);
   audience_(job, ended);
 }
 
@@ -190,15 +169,6 @@ void Agents::grant_if_ready(const Crew& crew) {
 
 void Agents::send(NodeId node, const Message& message) {
   if (const auto peer = joined_.find(node); peer != joined_.end()) peer->second->link->send(encode(message));
-}
-
-Strings Agents::warnings() const {
-  Strings all = roster_.warnings();
-  for (const auto& [node, peer] : joined_) {
-    for (const std::string& warning : peer->warnings)
-      all.push_back(state_.scheduler.fleet().node(node).name + ": " + warning);
-  }
-  return all;
 }
 
 }  // namespace allot

@@ -6,7 +6,7 @@
 
 #include "os/link.h"
 #include "server/grants.h"
-#include "server/roster.h"
+#include "server/nodes.h"
 
 namespace allot {
 
@@ -16,8 +16,8 @@ class Agents {
   /// Offers a message to the `allot run` of a job, and says whether there is one.
   using Audience = std::function<bool(JobId, const Message&)>;
 
-  /// Restores the stored reservations, whose jobs must have been admitted.
-  Agents(ServerState& state, const Jobs& jobs, Roster& roster, Audience audience);
+  Agents(ServerState& state, const Jobs& jobs, Nodes& nodes, Health& health, Audience audience)
+      : state_(state), jobs_(jobs), nodes_(nodes), health_(health), audience_(std::move(audience)) {}
 
   void add(std::unique_ptr<Link> link);
   /// For changes that are on disk.
@@ -27,14 +27,10 @@ class Agents {
   /// Tells the job's audience of each attempt that runs.
   void announce(JobId job);
 
-  [[nodiscard]] bool all_joined() const { return joined_.size() >= roster_.names().size(); }
-  [[nodiscard]] Strings warnings() const;
-
  private:
   struct Peer {
     std::unique_ptr<Link> link;
     std::optional<NodeId> node;
-    Strings warnings;
   };
 
   void receive(Peer& peer, std::string_view frame);
@@ -53,7 +49,8 @@ class Agents {
 
   ServerState& state_;
   const Jobs& jobs_;
-  Roster& roster_;
+  Nodes& nodes_;
+  Health& health_;
   Audience audience_;
   std::list<Peer> peers_;
   std::map<NodeId, Peer*> joined_;

@@ -123,7 +123,9 @@ void get_job(const Call& call) {
 }
 
 void get_tasks(const Call& call) {
-  call.respond(json(list_tasks(call.state(), call.reference(), {call.states(), call.number("from", 0), call.limit()})));
+  call.respond(
+      json(list_tasks(call.state(), call.reference(),
+                      {call.states(), call.number("from", 0), call.limit(), call.parameter("attempts") == "all"})));
 }
 
 void get_why(const Call& call) { call.respond(json(why_of(call.state(), call.reference()))); }
@@ -183,14 +185,28 @@ void plan(const Call& call) {
 }
 
 void get_nodes(const Call& call) {
-  call.respond(json(NodeList{view_nodes(call.state().scheduler), call.server.agents().warnings()}));
+  call.respond(
+      json(NodeList{view_nodes(call.state().scheduler, call.server.health()), call.server.nodes().warnings(true)}));
 }
 
 void get_devices(const Call& call) {
-  DeviceList list{.warnings = call.server.agents().warnings()};
-  for (NodeView& node : view_nodes(call.state().scheduler))
+  DeviceList list{.warnings = call.server.nodes().warnings(true)};
+  for (NodeView& node : view_nodes(call.state().scheduler, call.server.health()))
     std::ranges::move(node.devices, std::back_inserter(list.devices));
   call.respond(json(list));
+}
+
+void drain(const Call& call) {
+  const auto request = call.body<DeviceRequest>();
+  call.server.health().drain(request.devices, request.reason);
+  call.server.settle();
+  get_devices(call);
+}
+
+void restore(const Call& call) {
+  call.server.health().restore(call.body<DeviceRequest>().devices);
+  call.server.settle();
+  get_devices(call);
 }
 
 void run(const Call& call) {
@@ -225,6 +241,8 @@ constexpr auto routes = std::to_array<Route>({
     {"POST", "plan", plan},
     {"GET", "nodes", get_nodes},
     {"GET", "devices", get_devices},
+    {"POST", "devices/drain", drain},
+    {"POST", "devices/restore", restore},
     {"GET", "run", run},
 });
 

@@ -12,7 +12,7 @@ Tree view_attributes(const Attributes& attributes) {
   return map;
 }
 
-NodeView view_node(const Scheduler& scheduler, NodeId id) {
+NodeView view_node(const Scheduler& scheduler, const Health& health, NodeId id) {
   const Node& node = scheduler.fleet().node(id);
   const Free& free = scheduler.ledger().free(id);
   const bool open = scheduler.ledger().is_open(id);
@@ -25,25 +25,14 @@ NodeView view_node(const Scheduler& scheduler, NodeId id) {
                 .free_memory_mib = std::max<Bytes>(free.memory, 0) / mebibyte,
                 .attributes = view_attributes(node.attributes)};
   for (const Device& device : node.devices) {
-    const Thousandths reserved = share_of(device, device.capacity() - free.room[view.devices.size()]);
-    view.devices.push_back({node.name,
-                            device.index,
-                            device.id,
-                            device.vendor,
-                            device.type,
-                            device.model,
-                            device.memory / mebibyte,
-                            open ? "healthy" : "unknown",
-                            device.declared,
-                            reserved,
-                            {},
-                            device.island,
-                            device.numa,
-                            view_attributes(device.attributes)});
+    DeviceView& own = view.devices.emplace_back(view_device(node, device));
+    if (open) health.describe(id, own);
   }
+  std::vector<Charge> reserved(node.devices.size());
   for (const Reservation* reservation : scheduler.reservations().on(id)) {
     ++view.tasks;
     for (const DeviceClaim& claim : reservation->seat.claim.devices) {
+      view.devices[claim.slot].reserved = share_of(node.devices[claim.slot], reserved[claim.slot] += claim.charge);
       std::vector<JobId>& holders = view.devices[claim.slot].held_by;
       if (std::ranges::count(holders, reservation->job) == 0) holders.push_back(reservation->job);
     }
@@ -53,14 +42,37 @@ NodeView view_node(const Scheduler& scheduler, NodeId id) {
 
 }  // namespace
 
-std::vector<NodeView> view_nodes(const Scheduler& scheduler) {
+std::vector<NodeView> view_nodes(const Scheduler& scheduler, const Health& health) {
   std::vector<NodeView> nodes;
   for (NodeId id = 0; id < scheduler.fleet().nodes().size(); ++id) {
-    NodeView view = view_node(scheduler, id);
+    NodeView view = view_node(scheduler, health, id);
     if (view.cpus.value > 0 || view.tasks > 0) nodes.push_back(std::move(view));  // Not a retired node that is done.
   }
   std::ranges::sort(nodes, in_natural_order, &NodeView::name);
   return nodes;
+}
+
+DeviceView view_device(const Node& node, const Device& device) {
+  return {.node = node.name,
+          .index = device.index,
+          .id = device.id,
+          .vendor = device.vendor,
+          .type = device.type,
+          .model = device.model,
+          .memory_mib = device.memory / mebibyte,
+          .health = "unknown",
+          .declared = device.declared,
+          .island = device.island,
+          .numa = device.numa,
+          .attributes = view_attributes(device.attributes)};
+}
+
+void add_reading(DeviceView& view, const Reading& reading) {
+  if (reading.used) view.used_mib = *reading.used / mebibyte;
+  view.load_percent = reading.load;
+  view.temperature_celsius = reading.temperature;
+  view.power_watts = reading.power;
+  view.errors = reading.errors;
 }
 
 Thousandths share_of(const Device& device, Charge charge) {

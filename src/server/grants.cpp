@@ -37,6 +37,7 @@ Crew crew_of(const Scheduler& scheduler, const Reservation& member) {
 
 GrantWriter::GrantWriter(const ServerState& state, const Jobs& jobs, Crew crew, std::vector<std::vector<int>> ports)
     : settings_(state.settings),
+      fleet_(state.scheduler.fleet()),
       crew_(std::move(crew)),
       job_(state.scheduler.find(crew_.front()->job)->job()),
       origin_(jobs.origin(crew_.front()->job)),
@@ -52,8 +53,18 @@ Grant GrantWriter::grant(size_t member) const {
               .time = reservation.time,
               .grace = job_.grace,
               .cutoff = settings_.cutoff,
-              .keep_output = job_.keep_logs || origin_.console,
-              .console = console_for(job_, origin_, reservation)};
+              .keep_output = job_.keep_logs || job_.escalate || origin_.console,
+              .console = console_for(job_, origin_, reservation),
+              .limits = launch_.limits(member),
+              .has_devices = !reservation.seat.claim.devices.empty()};
+  const Node& node = fleet_.node(reservation.seat.node);
+  for (const DeviceClaim& claim : reservation.seat.claim.devices) {
+    if (!node.devices[claim.slot].declared) setup.locks.push_back(node.devices[claim.slot].id);
+  }
+  if (const std::string& image = launch_.group(member).image; !image.empty()) {
+    Image& container = setup.image.emplace(Image{.name = image, .inherit = job_.inherit});
+    for (const Device* device : launch_.visible_devices(member)) container.devices.push_back(*device);
+  }
   if (!job_.workdir.empty()) {
     setup.context.directory = Path(setup.context.directory) / job_.workdir;
     setup.context.environment["PWD"] = setup.context.directory;

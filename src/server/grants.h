@@ -26,6 +26,7 @@ class GrantWriter {
   [[nodiscard]] Order order(size_t member, const Attempt& attempt) const;
 
   const Settings& settings_;
+  const Fleet& fleet_;
   Crew crew_;
   const Job& job_;
   const Jobs::Origin& origin_;

@@ -45,12 +45,17 @@ class TaskViewer {
       return filter.states.empty() || std::ranges::count(filter.states, state) > 0;
     };
     TaskPage page;
+    size_t listed = 0;
     for (const auto& [range, record] : tasks_->spans({std::max(range_.first, filter.from), range_.end})) {
       const bool may_be_leased = record.phase == Phase::assigned && wanted(State::queued);
       if (record.phase == Phase::absent || !(wanted(state_of(record.phase)) || may_be_leased)) continue;
       for (TaskIndex index = range.first; index < range.end; ++index) {
-        if (page.tasks.size() == filter.limit) return {std::move(page.tasks), index};
-        if (TaskView task = view(index, record); wanted(task.state)) page.tasks.push_back(std::move(task));
+        if (listed == filter.limit) return {std::move(page.tasks), index};
+        TaskView task = view(index, record);
+        if (!wanted(task.state)) continue;
+        if (filter.with_earlier_attempts) add_earlier_attempts(task, page.tasks);
+        page.tasks.push_back(std::move(task));
+        ++listed;
       }
     }
     return page;
@@ -71,6 +76,17 @@ class TaskViewer {
     if (task.state == State::cancelled && (!last || last->attempt.stopping != StopReason::rank_ended))
       task.cause = "cancelled";
     return task;
+  }
+
+  void add_earlier_attempts(const TaskView& latest, std::vector<TaskView>& views) const {
+    for (const AttemptRecord& record :
+         state_.store.attempts({job_.id, latest.index}, {}, std::max(latest.attempt - 1, 0))) {
+      const Outcome outcome = record.outcome.value_or(Outcome{});
+      const State end = outcome.succeeded()                 ? State::succeeded
+                        : outcome.ending == Ending::stopped ? State::cancelled
+                                                            : State::failed;
+      add_attempt(views.emplace_back(TaskView{.id = latest.id, .index = latest.index, .state = end}), record);
+    }
   }
 
   static void add_attempt(TaskView& task, const AttemptRecord& record) {

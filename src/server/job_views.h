@@ -14,6 +14,7 @@ struct TaskFilter {
   std::vector<State> states;  ///< Empty for any.
   TaskIndex from = 0;
   size_t limit = 0;
+  bool with_earlier_attempts = false;  ///< Each ahead of its task, and not counted towards the limit.
 };
 
 TaskPage list_tasks(ServerState& state, const Reference& reference, const TaskFilter& filter);

@@ -26,7 +26,7 @@ void LocalAgents::start_missing() {
   for (const std::string& name : roster_.names()) {
     if (running_.contains(name)) continue;
     Pipe ends = make_socket_pair();
-    const Strings arguments{"local-agent", home_.node(name), name,
+    const Strings arguments{"local-agent", weakly_canonical(home_.node(name)), name,
                             roster_.is_discovered(name) ? "discovered" : "declared"};
     running_[name] = spawn_self(arguments, {nothing.get(), log.get(), log.get(), ends.reader.get()});
     agents_.add(loop_.link(std::move(ends.writer)));

@@ -6,6 +6,7 @@
 
 #include <csignal>
 
+#include "os/fence.h"
 #include "os/host.h"
 #include "os/log.h"
 #include "os/process.h"
@@ -92,6 +93,7 @@ void serve(EventLoop& loop, const Home& home, const StartRequest& request,
 void run_server(const Home& home, const StartRequest& request, const std::function<void(const ServerStatus&)>& ready) {
   umask(S_IRWXG | S_IRWXO);
   raise_open_file_limit();
+  make_way_for_cgroups();
   const Fd lock = lock_home(home);
   EventLoop loop;
   serve(loop, home, request, ready);

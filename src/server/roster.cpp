@@ -30,9 +30,7 @@ void Roster::recall(const std::string& name) {
 }
 
 Node Roster::resolve(Node found) const {
-  if (const auto declared = declared_.find(found.name); declared != declared_.end()) {
-    found = rehearsal_ ? declared->second : with_declared(std::move(found), declared->second);
-  }
+  if (const Node* entry = declared(found.name)) found = rehearsal_ ? *entry : with_declared(std::move(found), *entry);
   // A host's name need not resolve, and a declared node's is made up.
   if (found.address.empty() || found.address == found.name) found.address = "127.0.0.1";
   return found;

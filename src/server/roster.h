@@ -22,6 +22,10 @@ class Roster {
   [[nodiscard]] const Strings& names() const { return names_; }
   [[nodiscard]] bool is_retired(const std::string& name) const { return retired_.contains(name); }
   [[nodiscard]] bool is_discovered(const std::string& name) const { return !rehearsal_ && !is_retired(name); }
+  /// Its entry in the fleet file, if it has one.
+  [[nodiscard]] const Node* declared(const std::string& name) const {
+    return declared_.contains(name) ? &declared_.at(name) : nullptr;
+  }
   /// The node as it is to be scheduled, given what its agent found.
   [[nodiscard]] Node resolve(Node found) const;
   [[nodiscard]] const Strings& warnings() const { return warnings_; }

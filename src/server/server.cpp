@@ -8,7 +8,9 @@ Server::Server(Clock& clock, Store& store, Logs& logs, Roster& roster, const Ter
       paused_(terms.paused),
       state_{clock, store, logs, terms.settings, clock.alarm([this] { settle(); })},
       jobs_(state_),
-      agents_(state_, jobs_, roster,
+      health_(state_),
+      nodes_(state_, roster, health_),
+      agents_(state_, jobs_, nodes_, health_,
               [this](JobId job, const Message& message) { return attachments_.tell(job, message); }),
       attachments_(state_, jobs_, agents_, [this] { prepare_for_run(); }),
       waiters_(state_),
@@ -18,7 +20,7 @@ Server::Server(Clock& clock, Store& store, Logs& logs, Roster& roster, const Ter
 
 void Server::settle() {
   Scheduler& scheduler = state_.scheduler;
-  const bool becomes_ready = !ready_ && agents_.all_joined();
+  const bool becomes_ready = !ready_ && nodes_.all_joined();
   ready_ = ready_ || becomes_ready;
   // Until all nodes are there, a job would take a later option for want of one that is about to appear.
   scheduler.set_paused(!ready_ || paused_ || stopping_);
@@ -81,7 +83,7 @@ ServerStatus Server::status() const {
           .nodes = state_.scheduler.fleet().nodes().size(),
           .unfinished_jobs = state_.scheduler.jobs().size(),
           .settings = state_.settings,
-          .warnings = agents_.warnings()};
+          .warnings = nodes_.warnings()};
 }
 
 }  // namespace allot

@@ -40,6 +40,8 @@ class Server {
 
   ServerState& state() { return state_; }
   Jobs& jobs() { return jobs_; }
+  Health& health() { return health_; }
+  Nodes& nodes() { return nodes_; }
   Agents& agents() { return agents_; }
   Attachments& attachments() { return attachments_; }
   Waiters& waiters() { return waiters_; }
@@ -59,6 +61,8 @@ class Server {
 
   ServerState state_;
   Jobs jobs_;
+  Health health_;
+  Nodes nodes_;
   Agents agents_;
   Attachments attachments_;
   Waiters waiters_;

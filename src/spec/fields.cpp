@@ -48,6 +48,13 @@ std::string read_argument(const Tree& tree) {
   return tree.text();
 }
 
+Strings read_command(const Tree& tree) {
+  Strings arguments;
+  for (const Tree& item : tree.items()) arguments.push_back(read_argument(item));
+  if (arguments.empty() || trim(arguments.front()).empty()) reject_at(tree.where(), "the command is empty");
+  return tree.is_list() ? arguments : Strings{"/bin/sh", "-c", arguments.front(), "sh"};
+}
+
 Variables read_variables(const Tree& tree) {
   Variables variables;
   for (const Tree& entry : tree.entries()) {

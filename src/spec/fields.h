@@ -32,6 +32,8 @@ class Fields {
   [[nodiscard]] std::span<const Tree> items(std::string_view key) const;
   [[nodiscard]] std::string text(std::string_view key) const;
   [[nodiscard]] std::optional<std::int64_t> integer(std::string_view key, std::int64_t least, std::int64_t most) const;
+  /// False if it is left out.
+  [[nodiscard]] bool flag(std::string_view key) const { return find(key) != nullptr && find(key)->boolean(); }
   /// A list of words, which may also be written as one text with commas.
   [[nodiscard]] Strings words(std::string_view key) const;
 
@@ -53,6 +55,8 @@ class Fields {
 
 /// Text that can be handed to a process: no NUL.
 std::string read_argument(const Tree& tree);
+/// A list as it is, or a string for `sh -c`.
+Strings read_command(const Tree& tree);
 Variables read_variables(const Tree& tree);
 
 }  // namespace allot

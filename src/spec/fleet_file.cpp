@@ -72,35 +72,6 @@ void read_islands(const Fields& fields, std::vector<Device>& devices, size_t cou
   }
 }
 
-void read_devices(const Tree& tree, std::vector<Device>& devices) {
-  const Fields fields(tree, "device",
-                      {"vendor", "type", "model", "count", "ids", "memory", "capability", "driver", "cuda", "runtimes",
-                       "arch", "islands", "numa", "attributes"});
-  Device device{.vendor = canonical_vendor(read_word(fields.required("vendor"))),
-                .type = lower(read_word(fields.required("type"))),
-                .model = fields.text("model"),
-                .memory = fields.read("memory", parse_size).value_or(0),
-                .attributes = read_attributes(fields, {"capability", "driver", "cuda", "runtimes", "arch"}),
-                .numa = fields.integer("numa", 0, CoreSet::capacity),
-                .declared = true};
-  const Strings ids = fields.words("ids");
-  const auto count =
-      static_cast<size_t>(fields.integer("count", 1, DeviceSet::capacity).value_or(std::max<size_t>(ids.size(), 1)));
-  if (!ids.empty() && ids.size() != count)
-    reject_at(tree.where(), "there are {} for {}", counted(ids.size(), "id"), counted(count, "device"));
-  if (devices.size() + count > DeviceSet::capacity)
-    reject_at(tree.where(), "a node may have at most {} devices", DeviceSet::capacity);
-  device.index = std::ranges::count_if(
-      devices, [&](const Device& other) { return other.vendor == device.vendor && other.type == device.type; });
-  for (size_t i = 0; i < count; ++i, ++device.index) {
-    device.id = ids.empty() ? "" : ids[i];
-    if (!ids.empty() && std::ranges::count(devices, device.id, &Device::id) > 0)
-      reject_at(tree.where(), "the id {} appears twice", quote(device.id));
-    devices.push_back(device);
-  }
-  read_islands(fields, devices, count);
-}
-
 Node named(Node node, const std::string& name) {
   node.name = name;
   if (node.address.empty()) node.address = name;
@@ -128,6 +99,35 @@ std::vector<Node> read_nodes(const Tree& tree, FleetUse use) {
 }
 
 }  // namespace
+
+void read_devices(const Tree& tree, std::vector<Device>& devices) {
+  const Fields fields(tree, "device",
+                      {"vendor", "type", "model", "count", "ids", "memory", "capability", "driver", "cuda", "runtimes",
+                       "arch", "islands", "numa", "attributes"});
+  Device device{.vendor = canonical_vendor(read_word(fields.required("vendor"))),
+                .type = lower(read_word(fields.required("type"))),
+                .model = fields.text("model"),
+                .memory = fields.read("memory", parse_size).value_or(0),
+                .attributes = read_attributes(fields, {"capability", "driver", "cuda", "runtimes", "arch"}),
+                .numa = fields.integer("numa", 0, CoreSet::capacity),
+                .declared = true};
+  const Strings ids = fields.words("ids");
+  const auto count =
+      static_cast<size_t>(fields.integer("count", 1, DeviceSet::capacity).value_or(std::max<size_t>(ids.size(), 1)));
+  if (!ids.empty() && ids.size() != count)
+    reject_at(tree.where(), "there are {} for {}", counted(ids.size(), "id"), counted(count, "device"));
+  if (devices.size() + count > DeviceSet::capacity)
+    reject_at(tree.where(), "a node may have at most {} devices", DeviceSet::capacity);
+  device.index = std::ranges::count_if(
+      devices, [&](const Device& other) { return other.vendor == device.vendor && other.type == device.type; });
+  for (size_t i = 0; i < count; ++i, ++device.index) {
+    device.id = ids.empty() ? "" : ids[i];
+    if (!ids.empty() && std::ranges::count(devices, device.id, &Device::id) > 0)
+      reject_at(tree.where(), "the id {} appears twice", quote(device.id));
+    apply_vendor_rules(devices.emplace_back(device));
+  }
+  read_islands(fields, devices, count);
+}
 
 FleetReading read_fleet(std::string_view bytes, const Location& source, FleetUse use) {
   FleetReading fleet;
@@ -158,14 +158,14 @@ Node with_declared(Node found, const Node& declared) {
   for (const auto& [name, values] : declared.attributes) found.attributes[name] = values;
   for (Device extra : declared.devices) {
     if (extra.island) *extra.island += DeviceSet::capacity;  // Clear of the numbers that discovery gave.
-    const auto same = std::ranges::find_if(found.devices, [&](const Device& device) {
-      return std::tie(device.vendor, device.type, device.index) == std::tie(extra.vendor, extra.type, extra.index);
-    });
+    const auto same =
+        std::ranges::find_if(found.devices, [&](const Device& device) { return device.same_place_as(extra); });
     if (same == found.devices.end()) {
       if (found.devices.size() < DeviceSet::capacity) found.devices.push_back(std::move(extra));
       continue;
     }
     for (const auto& [name, values] : extra.attributes) same->attributes[name] = values;
+    apply_vendor_rules(*same);
     if (extra.island) same->island = extra.island;
     if (extra.numa) same->numa = extra.numa;
     if (same->memory == 0) same->memory = extra.memory;

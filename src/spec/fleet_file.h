@@ -3,8 +3,8 @@
 #include <string_view>
 #include <vector>
 
-#include "model/error.h"
 #include "model/node.h"
+#include "syntax/tree.h"
 
 namespace allot {
 
@@ -20,6 +20,12 @@ enum class FleetUse : std::uint8_t {
 
 /// Rejects bad input with an InputError.
 FleetReading read_fleet(std::string_view bytes, const Location& source, FleetUse use);
+
+/// Appends the devices of one entry of a node's `devices`.
+void read_devices(const Tree& tree, std::vector<Device>& devices);
+
+/// A fleet file that reads back as these nodes, as far as a fleet file can say.
+std::string write_fleet(const std::vector<Node>& nodes);
 
 /// A discovered node with what its entry in a fleet file adds: attributes, limits on CPUs and memory, further devices,
 /// and further facts about the devices that were found at the same index.

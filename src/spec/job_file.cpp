@@ -15,10 +15,11 @@ constexpr std::int64_t highest_priority = 1'000'000'000;
 constexpr size_t most_ports = 64;
 constexpr size_t longest_name = 256;
 
-const Strings job_keys = Layer::keys_and(
-    {"name",     "options",   "prefer",        "patience", "queue_timeout", "array",  "each",    "max_running",
-     "groups",   "placement", "isolate_ranks", "after",    "time",          "grace",  "retries", "restart",
-     "priority", "ports",     "workdir",       "output",   "tenant",        "borrow", "inherit", "default_device"});
+const Strings job_keys =
+    Layer::keys_and({"name",        "options", "prefer",         "patience",      "queue_timeout", "array",  "each",
+                     "max_running", "groups",  "placement",      "isolate_ranks", "after",         "time",   "grace",
+                     "retries",     "restart", "priority",       "ports",         "workdir",       "output", "tenant",
+                     "borrow",      "inherit", "default_device", "escalate"});
 
 /// Whether the key has the value `yes` and not `no`, its default.
 bool read_switch(const Fields& fields, std::string_view key, const std::string& no, const std::string& yes) {
@@ -74,15 +75,9 @@ void find_losses(const Tree& tree, Strings& losses) {
     if (const Tree* value = tree.find(key))
       losses.push_back(value->where().prefix(fmt::format("'{}' cannot be honoured: {}", key, why)));
   };
-  lose("image", "this version does not run containers");
   lose("tenant", "this version has no tenants");
   if (const Tree* borrow = tree.find("borrow"); borrow != nullptr && lower(borrow->text()) != "never")
     lose("borrow", "this version has no tenants");
-  for (const auto* key : {"options", "groups"}) {
-    const Tree* parts = tree.find(key);
-    if (parts == nullptr) continue;
-    for (const Tree& part : parts->is_map() ? parts->entries() : parts->items()) find_losses(part, losses);
-  }
 }
 
 /// The first mask that `env` sets for a task with devices, where allot's own takes its place.
@@ -128,10 +123,11 @@ JobReading read_job(const Tree& document) {
   job.priority = static_cast<int>(fields.integer("priority", -highest_priority, highest_priority).value_or(0));
   job.service = read_switch(fields, "restart", "never", "always");
   job.keep_logs = !read_switch(fields, "output", "logs", "none");
-  job.isolate_ranks = fields.find("isolate_ranks") != nullptr && fields.find("isolate_ranks")->boolean();
+  job.isolate_ranks = fields.flag("isolate_ranks");
   job.ports = read_ports(fields);
   job.workdir = fields.text("workdir");
-  static_cast<void>(fields.words("inherit"));  // On this machine a task inherits everything.
+  job.inherit = fields.words("inherit");
+  job.escalate = fields.flag("escalate");
   find_losses(document, reading.losses);
   if (const auto mask = overridden_mask(job)) {
     reading.warnings.push_back(
@@ -143,6 +139,7 @@ JobReading read_job(const Tree& document) {
 void require_commands(const Job& job, const Location& where) {
   for (const Option& option : job.options) {
     for (const Group& group : option.groups) {
+      if (!group.image.empty() && group.steps.size() == 1) continue;  // An image has a command of its own.
       if (std::ranges::none_of(group.steps, &Strings::empty, &Invocation::arguments)) continue;
       reject_at(where, "{} has no command; add 'command:' to it, or give one after '--'",
                 group.steps.size() > 1 ? "a step"

@@ -8,11 +8,10 @@
 namespace allot {
 namespace {
 
-Strings read_command(const Tree& tree) {
-  Strings arguments;
-  for (const Tree& item : tree.items()) arguments.push_back(read_argument(item));
-  if (arguments.empty() || trim(arguments.front()).empty()) reject_at(tree.where(), "the command is empty");
-  return tree.is_list() ? arguments : Strings{"/bin/sh", "-c", arguments.front(), "sh"};
+std::string check_image(const std::string& name) {
+  const auto is_odd = [](char c) { return c <= ' '; };
+  if (name.starts_with('-') || std::ranges::any_of(name, is_odd)) reject("{} is not the name of an image", quote(name));
+  return name;
 }
 
 Step read_step(const Tree& tree) {
@@ -51,7 +50,8 @@ Layer Layer::read(const Fields& fields) {
               .cpus = fields.read("cpus", parse_thousandths),
               .memory = fields.read("memory", parse_size),
               .ranks = fields.integer("ranks", 1, most_ranks),
-              .ranks_per_node = fields.integer("ranks_per_node", 1, most_ranks)};
+              .ranks_per_node = fields.integer("ranks_per_node", 1, most_ranks),
+              .image = fields.read("image", check_image)};
   for (const Tree& item : fields.items("require"))
     std::ranges::move(read_scalar(item, parse_tests), std::back_inserter(layer.require));
   for (const Tree& item : fields.items("steps")) layer.steps.push_back(read_step(item));
@@ -66,6 +66,7 @@ Layer Layer::over(Layer base) const {
   if (memory) base.memory = memory;
   if (ranks) base.ranks = ranks;
   if (ranks_per_node) base.ranks_per_node = ranks_per_node;
+  if (image) base.image = image;
   if (!steps.empty()) base.steps = steps;
   std::erase_if(base.require,
                 [&](const Test& test) { return std::ranges::count(require, test.attribute, &Test::attribute) > 0; });
@@ -78,6 +79,7 @@ std::vector<Group> Layer::groups(const std::string& name) const {
   Group common{
       .name = name, .cpus = cpus, .memory = memory.value_or(0), .ranks = ranks.value_or(ranks_per_node.value_or(1))};
   if (ranks_per_node) common.ranks_per_node = std::min(*ranks_per_node, common.ranks);
+  common.image = image.value_or("");
   Request request = devices.value_or(Request{{}});
   for (const Step& step : steps.empty() ? std::vector<Step>(1) : steps) {
     common.cpus = std::max(common.cpus, step.cpus);

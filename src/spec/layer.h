@@ -28,6 +28,7 @@ struct Layer {
   std::optional<size_t> ranks_per_node;
   std::vector<Step> steps;  ///< A `command` is one step.
   Variables env;
+  std::optional<std::string> image;
 
   static Strings keys_and(const Strings& others);
   static Layer read(const Fields& fields);

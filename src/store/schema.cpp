@@ -11,6 +11,8 @@ CREATE TABLE meta (name TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT;
 
 CREATE TABLE nodes (name TEXT PRIMARY KEY, boot_id TEXT NOT NULL, description TEXT NOT NULL) STRICT;
 
+CREATE TABLE device_marks (node TEXT, device TEXT, mark TEXT NOT NULL, PRIMARY KEY (node, device)) STRICT;
+
 CREATE TABLE submissions (id INTEGER PRIMARY KEY, key TEXT UNIQUE, context TEXT NOT NULL) STRICT;
 
 -- What was asked for. The document can be large, so it comes last and apart from what keeps changing.
@@ -43,7 +45,9 @@ CREATE TABLE task_changes (
   beyond INTEGER NOT NULL,
   phase TEXT NOT NULL,
   attempts INTEGER NOT NULL,
-  failures INTEGER NOT NULL
+  failures INTEGER NOT NULL,
+  outgrown_memory INTEGER NOT NULL,
+  outgrown_option INTEGER NOT NULL
 ) STRICT;
 CREATE INDEX task_changes_by_job ON task_changes (job);
 

@@ -71,6 +71,15 @@ std::optional<NodeRecord> Store::node(std::string_view name) {
   return record;
 }
 
+void Store::put_mark(std::string_view node, std::string_view device, const DeviceMark& mark) {
+  database_.change("REPLACE INTO device_marks VALUES (?, ?, ?)", node, device, mark);
+}
+
+DeviceMark Store::mark(std::string_view node, std::string_view device) {
+  return database_.value<DeviceMark>("SELECT mark FROM device_marks WHERE node = ? AND device = ?", node, device)
+      .value_or(DeviceMark{});
+}
+
 SubmissionId Store::add_submission(const std::string& key, const Context& context) {
   return SubmissionId{
       database_.change("INSERT INTO submissions (key, context) VALUES (NULLIF(?, ''), ?)", key, context)};
@@ -119,8 +128,8 @@ void Store::record(const Changes::JobUpdate& update, Time now) {
   database_.change("REPLACE INTO jobs VALUES (?, ?, ?, ?, ?)", update.id, update.state, update.counts, update.progress,
                    ended_at);
   for (const auto& [range, task] : update.tasks) {
-    database_.change("INSERT INTO task_changes VALUES (?, ?, ?, ?, ?, ?)", update.id, range.first, range.end,
-                     task.phase, task.attempts, task.failures);
+    database_.change("INSERT INTO task_changes VALUES (?, ?, ?, ?, ?, ?, ?, ?)", update.id, range.first, range.end,
+                     task.phase, task.attempts, task.failures, task.outgrown.memory, task.outgrown.option);
   }
 }
 
@@ -200,12 +209,14 @@ std::vector<JobRecord> Store::jobs(JobId before, const std::vector<State>& state
 
 TaskTable Store::tasks(JobId id) {
   TaskTable table;
-  for (Rows rows = database_.query(
-           "SELECT first, beyond, phase, attempts, failures FROM task_changes WHERE job = ? ORDER BY rowid", id);
+  for (Rows rows = database_.query("SELECT first, beyond, phase, attempts, failures, outgrown_memory, outgrown_option "
+                                   "FROM task_changes WHERE job = ? ORDER BY rowid",
+                                   id);
        rows.next();) {
     Range range;
     TaskRecord task;
-    rows.read(range.first, range.end, task.phase, task.attempts, task.failures);
+    rows.read(range.first, range.end, task.phase, task.attempts, task.failures, task.outgrown.memory,
+              task.outgrown.option);
     table.set(range, task);
   }
   return table;

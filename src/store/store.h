@@ -59,6 +59,9 @@ class Store {
   void put_node(const NodeRecord& record);
   [[nodiscard]] std::optional<NodeRecord> node(std::string_view name);
 
+  void put_mark(std::string_view node, std::string_view device, const DeviceMark& mark);
+  [[nodiscard]] DeviceMark mark(std::string_view node, std::string_view device);
+
   SubmissionId add_submission(const std::string& key, const Context& context);
   /// Those of the submission with this key, if there was one.
   [[nodiscard]] std::vector<JobId> jobs_submitted_as(const std::string& key);

@@ -3,29 +3,37 @@
 #include "model/claim.h"
 #include "model/context.h"
 #include "model/explanation.h"
-#include "model/task.h"
+#include "model/reading.h"
 #include "syntax/codec.h"
 
 // The model's values as trees. These names are on the wire and in stored state: add to them, never rename.
 namespace allot {
 
 BOOST_DESCRIBE_ENUM(State, queued, running, succeeded, failed, cancelled)
-BOOST_DESCRIBE_ENUM(Ending, exited, stopped, timed_out, lost, unstarted)
-BOOST_DESCRIBE_ENUM(StopReason, none, cancelled, rank_ended, scaled_down, shutdown)
+BOOST_DESCRIBE_ENUM(Ending, exited, stopped, timed_out, overran, lost, unstarted, locked_out)
+BOOST_DESCRIBE_ENUM(StopReason, none, cancelled, rank_ended, scaled_down, shutdown, over_share)
 BOOST_DESCRIBE_ENUM(Spread, any, same_node, distinct_nodes)
 BOOST_DESCRIBE_ENUM(Channel, out, err)
 BOOST_DESCRIBE_ENUM(Verdict, fits, busy, held, patient, never)
+BOOST_DESCRIBE_ENUM(Adjacency, preferred, contiguous, aligned)
 
-BOOST_DESCRIBE_STRUCT(Device, (), (vendor, type, model, id, index, memory, attributes, island, numa, declared))
+BOOST_DESCRIBE_STRUCT(Grouping, (), (sizes, adjacency, position))
+BOOST_DESCRIBE_STRUCT(Fences, (), (cpus, memory, devices))
+BOOST_DESCRIBE_STRUCT(Device, (),
+                      (vendor, type, model, id, index, memory, attributes, island, numa, declared, grouping, files,
+                       shared_files, variables))
 BOOST_DESCRIBE_STRUCT(Core, (), (number, numa))
-BOOST_DESCRIBE_STRUCT(Node, (), (name, address, cpus, memory, attributes, devices, cores))
+BOOST_DESCRIBE_STRUCT(Node, (), (name, address, cpus, memory, attributes, devices, cores, fences, foreign_files))
 BOOST_DESCRIBE_STRUCT(DeviceClaim, (), (slot, charge))
 BOOST_DESCRIBE_STRUCT(Claim, (), (cpus, memory, devices, cores))
+BOOST_DESCRIBE_STRUCT(Limits, (), (cpus, memory, denied_files))
+BOOST_DESCRIBE_STRUCT(DeviceUser, (), (pid, memory, graphics, name, supervisor, reservation))
+BOOST_DESCRIBE_STRUCT(Reading, (), (id, fault, used, users, load, temperature, power, errors, locked))
 BOOST_DESCRIBE_STRUCT(Invocation, (), (arguments, env))
 BOOST_DESCRIBE_STRUCT(Context, (), (environment, directory, umask, open_files))
 BOOST_DESCRIBE_STRUCT(WindowSize, (), (rows, columns))
 BOOST_DESCRIBE_STRUCT(Console, (), (in_is_terminal, out_is_terminal, err_is_terminal, raw, merged, window))
-BOOST_DESCRIBE_STRUCT(Outcome, (), (ending, exit_code, detail, started_at, ended_at))
+BOOST_DESCRIBE_STRUCT(Outcome, (), (ending, exit_code, detail, started_at, ended_at, out_of_device_memory))
 BOOST_DESCRIBE_STRUCT(TaskCounts, (), (queued, running, succeeded, failed, cancelled))
 BOOST_DESCRIBE_STRUCT(Finding, (), (nodes, node_count, never, offered, held_by))
 BOOST_DESCRIBE_STRUCT(OptionReport, (), (option, wanted, verdict, summary, findings, other_nodes, help))

@@ -1,6 +1,7 @@
 """Drives the real program, as a user would."""
 
 import json
+import operator
 import os
 import signal
 import subprocess
@@ -12,6 +13,7 @@ BUILD = Path(os.environ.get("ALLOT_BUILD", ROOT / "build")).resolve()
 PROGRAM = str(BUILD / "allot")
 PATIENCE = 60  # Seconds. Only a failing test ever waits this long.
 
+SAMPLES = ROOT.parent / "shared/samples/devices"
 ONE_GPU = "nodes: [{name: box, cpus: 64, memory: 64GiB, devices: [{vendor: nvidia, type: gpu, memory: 24GiB}]}]"
 TWO_BOXES = "nodes: [{name: box, count: 2, cpus: 64, devices: [{vendor: nvidia, type: gpu, model: H100, count: 2}]}]"
 UNTIL_GO = "while [ ! -e go ]; do sleep 0.02; done"
@@ -53,8 +55,16 @@ class Allot:
         self.home = directory / "home"
         self.prefix = list(prefix)
         self.env = {name: value for name, value in os.environ.items() if not name.startswith(("ALLOT_", "XDG_"))}
-        # The stand-in hides any real GPUs.
-        self.env.update(ALLOT_HOME=str(self.home), LD_LIBRARY_PATH=str(BUILD / "stand_ins"))
+        # The stand-ins hide any real hardware.
+        self.env.update(
+            ALLOT_HOME=str(self.home),
+            ALLOT_SYSROOT=str(directory / "root"),
+            ALLOT_PROBE_INTERVAL="50ms",
+            LD_LIBRARY_PATH=str(BUILD / "stand_ins"),
+            PATH=f"{directory}/tools:{os.environ['PATH']}",
+            STAND_IN_STATE=str(directory / "gpu-state"),
+            XDG_CONFIG_HOME=str(directory / "config"),
+        )
         self.children = []
 
     def argv(self, *args):
@@ -78,8 +88,26 @@ class Allot:
         return json.loads(self(*args, "--json", **options).stdout)
 
     def write(self, name, text=""):
-        (self.directory / name).write_text(text)
+        path = self.directory / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft = path.with_name(".draft")
+        draft.write_text(text)
+        draft.replace(path)
         return name
+
+    def tool(self, name, script):
+        (self.directory / self.write(f"tools/{name}", f"#!/bin/sh\n{script}\n")).chmod(0o755)
+
+    def gpu_state(self, *lines):
+        self.write("gpu-state", "\n".join(lines))
+
+    def devices(self, *keys):
+        """A value of each device, or a tuple for several keys."""
+        return list(map(operator.itemgetter(*keys), self.json("devices")["devices"]))
+
+    def variables(self, *flags):
+        """What a task gets."""
+        return dict(entry.partition("=")[::2] for entry in self("run", *flags, "--", "env", "-0").stdout.split("\0"))
 
     def lines(self, name):
         path = self.directory / name

@@ -22,6 +22,7 @@ SHOWING = [
     "nodes",
     "devices",
 ]
+HARDWARE = ["devices drain", "devices restore", "doctor", "cdi"]
 SERVER = ["server start", "server stop", "server restart", "server status"]
 
 
@@ -30,7 +31,7 @@ def test_acceptance_cases():
     assert done.returncode == 0, done.stdout + done.stderr
 
 
-@pytest.mark.parametrize("command", ["run", *SHOWING, *SERVER])
+@pytest.mark.parametrize("command", ["run", *SHOWING, *HARDWARE, *SERVER])
 def test_every_command_has_help_and_a_place_in_the_manual(allot, command):
     text = allot(*command.split(), "--help").stdout
     assert f"Usage: allot {command}" in text

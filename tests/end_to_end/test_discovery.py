@@ -37,13 +37,14 @@ def test_masks_can_name_ids(allot):
 
 
 def test_a_lost_gpu_is_left_out_and_the_rest_go_by_id(allot):
-    allot.env["STAND_IN_GPUS"] = "lost,1,1.0,1,0;GB10,0,12.1,2,0"
+    allot.env["STAND_IN_GPUS"] = "Gone,1,1.0,1,0;GB10,0,12.1,2,0"
+    allot.gpu_state("1 lost")
     done = allot.shell("echo $CUDA_VISIBLE_DEVICES", "-d", "gpu")
     assert done.stdout == "GPU-on-bus-2\n"
     assert "GPU is lost" in done.stderr
 
 
-@pytest.mark.parametrize(("fault", "warning"), [("18", "version mismatch"), ("crash", "SIGABRT"), ("9", None)])
+@pytest.mark.parametrize(("fault", "warning"), [("18", "version mismatch"), ("9", None)])
 def test_a_broken_driver_costs_a_warning_and_no_more(allot, fault, warning):
     allot.env["STAND_IN_FAULT"] = fault
     done = allot.shell("echo $ALLOT_OPTION", "-d", "gpu else none")

@@ -18,7 +18,7 @@ def test_name_command_and_env(box):
 
 
 def test_a_task_is_told_what_it_got(box):
-    env = dict(line.partition("=")[::2] for line in box("run", "-d", "6GiB of gpu", "--", "env").stdout.splitlines())
+    env = box.variables("-d", "6GiB of gpu")
     expected = {
         "ALLOT_JOB": "1",
         "ALLOT_TASK": "0",
@@ -260,8 +260,8 @@ def test_output_none_keeps_no_logs_but_run_still_shows_them(box):
 
 
 def test_what_cannot_be_honoured_is_refused_unless_lossy(box):
-    job = box.write("job.yaml", "command: echo bare\nimage: ubuntu")
-    assert "job.yaml:2: 'image'" in box("submit", job, code=2).stderr
+    job = box.write("job.yaml", "command: echo bare\ntenant: vision")
+    assert "job.yaml:2: 'tenant'" in box("submit", job, code=2).stderr
     assert "warning" in box("plan", job).stderr
     assert box("run", "--lossy", job).stdout == "bare\n"
 

@@ -98,6 +98,66 @@ TEST(Hold, KeepsSharesFromStarvingAWholeDevice) {
   EXPECT_EQ(rig.state(whole), State::running);
 }
 
+Occupant all_of_device(Slot slot) { return {"a fault", {.devices = {{slot, parse_size("24GiB") * one_whole}}}}; }
+
+TEST(Hold, PassesToTheNextJobWhileTheFirstWaitsForADeviceToComeBack) {
+  Rig rig(four_gpus);
+  rig.scheduler.withhold(0, {all_of_device(3)});
+  const JobId occupant = rig.submit("devices: gpu");
+  const JobId stranded = rig.submit("devices: 4 gpu");
+  const JobId large = rig.submit("devices: 3 gpu");
+  EXPECT_EQ(rig.state(rig.submit("devices: gpu")), State::queued);
+  EXPECT_THAT(rig.why(stranded), HasSubstr("held by a fault, job 1"));
+  rig.finish(occupant);
+  EXPECT_EQ(rig.state(large), State::running);
+}
+
+TEST(Withheld, LeavesWhatRunsAloneAndIsAllGivenBack) {
+  Rig rig(one_gpu);
+  const JobId array = rig.submit("{devices: gpu, array: 0-999}");
+  rig.finish(array);
+  rig.scheduler.withhold(0, {all_of_device(0)});
+  rig.settle();
+  rig.obey();
+  rig.finish(array);
+  EXPECT_EQ(rig.where(array), "waits");
+  rig.scheduler.cancel(array);
+  rig.scheduler.withhold(0, {});
+  EXPECT_EQ(rig.where(rig.submit("devices: gpu")), "option 1: box[0]");
+}
+
+void run_out(Rig& rig, JobId job, size_t seat = 0) {
+  rig.scheduler.end(rig.attempt(job, seat), {.exit_code = 1, .out_of_device_memory = true}, rig.now);
+  rig.obey();
+  rig.pass(1s);
+}
+
+constexpr auto small_and_large = R"(nodes: [{name: box, cpus: 16, devices: [
+    {vendor: x, type: gpu, model: small, count: 2, memory: 24GiB}, {vendor: x, type: gpu, model: large, count: 2, memory: 80GiB}]}])";
+
+TEST(Escalation, GoesFromAShareToADeviceToALargerOneToALaterOption) {
+  Rig rig(small_and_large);
+  const JobId job = rig.submit("{escalate: true, options: [{devices: 4GiB of gpu}, {devices: gpu, env: {BATCH: 1}}]}");
+  for (const auto* next : {"option 1: box[0]", "option 1: box[2]", "option 2: box[0]", "waits"}) {
+    run_out(rig, job);
+    EXPECT_EQ(rig.where(job), next);
+  }
+  EXPECT_EQ(rig.state(job), State::failed);
+}
+
+TEST(Escalation, IsForOneTaskOfAnArrayButAllRanksOfAGang) {
+  Rig rig(small_and_large);
+  const JobId array = rig.submit("{escalate: true, devices: gpu, array: 0-1, max_running: 1}");
+  run_out(rig, array);
+  EXPECT_EQ(rig.where(array), "option 1: box[2]");
+  rig.finish(array);
+  EXPECT_EQ(rig.where(array), "option 1: box[0]");
+  rig.finish(array);
+  const JobId gang = rig.submit("{escalate: true, devices: gpu, ranks: 2}");
+  run_out(rig, gang, 1);
+  EXPECT_EQ(rig.where(gang), "option 1: box[2] box[3]");
+}
+
 TEST(Shares, AreCountedExactly) {
   Rig rig(one_gpu);
   EXPECT_EQ(rig.counts(rig.submit("{devices: 8GiB of gpu, array: 0-9}")).running, 3);

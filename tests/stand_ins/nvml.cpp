@@ -1,11 +1,19 @@
 // Stands in for NVIDIA's management library. It shares no declarations with allot, so that it checks allot's.
 //
-// STAND_IN_GPUS lists the devices, in NVML's order, as "NAME,MIB,CAPABILITY,BUS,ISLAND;...". Island 0 is none, and a
-// device named "lost" has fallen off the bus. STAND_IN_FAULT is "crash", or the error number that starting gives.
+// STAND_IN_GPUS lists the devices, in NVML's order, as "NAME,MIB,CAPABILITY,BUS,ISLAND;...", where island 0 is none.
+// STAND_IN_FAULT is the error number that starting gives. The file STAND_IN_STATE is read anew for each survey; its
+// lines are "hang", "crash", or a bus and then one of "lost", "ecc COUNT", "xid NUMBER", "mig PROFILE MIB",
+// "compute PID MIB", "graphics PID MIB" and "unlisted MIB".
+#include <unistd.h>
+
 #include <cstdio>
 #include <cstdlib>
+#include <fstream>
+#include <list>
+#include <set>
 #include <sstream>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace {
@@ -14,9 +22,17 @@ enum : unsigned char {
   success = 0,
   invalid_argument = 2,
   not_supported = 3,
+  not_found = 6,
   insufficient_size = 7,
+  timeout = 10,
   gpu_is_lost = 15,
   version_mismatch = 18
+};
+
+struct Process {
+  bool graphics = false;
+  unsigned pid = 0;
+  unsigned long long mib = 0;
 };
 
 struct Gpu {
@@ -26,9 +42,56 @@ struct Gpu {
   int minor = 0;
   unsigned bus = 0;
   int island = 0;
+  std::string id;
+  bool watched = false;
+
+  struct State {
+    bool lost = false;
+    unsigned long long ecc = 0;
+    unsigned long long unlisted_mib = 0;
+    std::vector<Process> processes;
+    std::list<Gpu> instances;
+  } state;
 };
 
 std::vector<Gpu> gpus;
+std::set<std::string> raised;
+std::list<std::pair<Gpu*, unsigned long long>> events;
+
+std::string variable(const char* name) { return std::getenv(name) == nullptr ? "" : std::getenv(name); }
+
+void apply(Gpu& gpu, const std::string& line, std::istream& words) {
+  std::string what;
+  words >> what;
+  gpu.state.lost = gpu.state.lost || what == "lost";
+  if (what == "ecc") words >> gpu.state.ecc;
+  if (what == "unlisted") words >> gpu.state.unlisted_mib;
+  if (what == "xid" && gpu.watched && raised.insert(line).second) words >> events.emplace_back(&gpu, 0).second;
+  if (what == "compute" || what == "graphics") {
+    Process& process = gpu.state.processes.emplace_back(Process{what == "graphics"});
+    words >> process.pid >> process.mib;
+  }
+  if (what == "mig") {
+    Gpu& instance = gpu.state.instances.emplace_back(Gpu{.id = "MIG-" + std::to_string(gpu.state.instances.size())});
+    words >> instance.name >> instance.mib;
+    instance.name = gpu.name + " MIG " + instance.name;
+  }
+}
+
+void read_state() {
+  for (Gpu& gpu : gpus) gpu.state = {};
+  std::ifstream file(variable("STAND_IN_STATE"));
+  for (std::string line; std::getline(file, line);) {
+    if (line == "hang") pause();
+    if (line == "crash") std::abort();
+    std::istringstream words(line);
+    unsigned bus = 0;
+    words >> bus;
+    for (Gpu& gpu : gpus) {
+      if (gpu.bus == bus) apply(gpu, line, words);
+    }
+  }
+}
 
 int copy_out(const std::string& text, char* buffer, unsigned size) {
   return std::snprintf(buffer, size, "%s", text.c_str()) < static_cast<int>(size) ? success : insufficient_size;
@@ -45,20 +108,30 @@ struct nvmlPciInfo_t {
   char busId[32];
 };
 
-struct nvmlMemory_t {
-  unsigned long long total, free, used;
+struct nvmlMemory_v2_t {
+  unsigned version;
+  unsigned long long total, reserved, free, used;
+};
+
+struct nvmlProcessInfo_t {
+  unsigned pid;
+  unsigned long long usedGpuMemory;
+  unsigned gpuInstanceId, computeInstanceId;
+};
+
+struct nvmlEventData_t {
+  void* device;
+  unsigned long long eventType, eventData;
+  unsigned gpuInstanceId, computeInstanceId;
 };
 
 int nvmlInit_v2() {
-  if (const char* fault = std::getenv("STAND_IN_FAULT")) {
-    if (std::string(fault) == "crash") std::abort();
-    return std::stoi(fault);
-  }
-  const char* listed = std::getenv("STAND_IN_GPUS");
-  std::istringstream text(listed == nullptr ? "" : listed);
+  if (!variable("STAND_IN_FAULT").empty()) return std::stoi(variable("STAND_IN_FAULT"));
+  std::istringstream text(variable("STAND_IN_GPUS"));
   char mark = 0;
   for (Gpu gpu; std::getline(text, gpu.name, ','); text >> mark) {
     text >> gpu.mib >> mark >> gpu.major >> mark >> gpu.minor >> mark >> gpu.bus >> mark >> gpu.island;
+    gpu.id = "GPU-on-bus-" + std::to_string(gpu.bus);
     gpus.push_back(gpu);
   }
   return success;
@@ -77,6 +150,7 @@ int nvmlSystemGetCudaDriverVersion(int* version) {
 }
 
 int nvmlDeviceGetCount_v2(unsigned* count) {
+  read_state();
   *count = gpus.size();
   return success;
 }
@@ -84,23 +158,89 @@ int nvmlDeviceGetCount_v2(unsigned* count) {
 int nvmlDeviceGetHandleByIndex_v2(unsigned index, Gpu** gpu) {
   if (index >= gpus.size()) return invalid_argument;
   *gpu = &gpus[index];
-  return gpus[index].name == "lost" ? gpu_is_lost : success;
+  return gpus[index].state.lost ? gpu_is_lost : success;
 }
 
 int nvmlDeviceGetName(const Gpu* gpu, char* buffer, unsigned size) { return copy_out(gpu->name, buffer, size); }
 
-int nvmlDeviceGetUUID(const Gpu* gpu, char* buffer, unsigned size) {
-  return copy_out("GPU-on-bus-" + std::to_string(gpu->bus), buffer, size);
-}
+int nvmlDeviceGetUUID(const Gpu* gpu, char* buffer, unsigned size) { return copy_out(gpu->id, buffer, size); }
 
 int nvmlDeviceGetPciInfo_v3(const Gpu* gpu, nvmlPciInfo_t* pci) {
   *pci = {.bus = gpu->bus};
   return success;
 }
 
-int nvmlDeviceGetMemoryInfo(const Gpu* gpu, nvmlMemory_t* memory) {
-  *memory = {gpu->mib << 20U, gpu->mib << 19U, gpu->mib << 19U};
+int nvmlDeviceGetMinorNumber(const Gpu* gpu, unsigned* minor) {
+  *minor = gpu->bus;
+  return success;
+}
+
+int nvmlDeviceGetMemoryInfo_v2(const Gpu* gpu, nvmlMemory_v2_t* memory) {
+  if (memory->version != 0x02000028) return invalid_argument;
+  unsigned long long used = gpu->state.unlisted_mib;
+  for (const Process& process : gpu->state.processes) used += process.mib;
+  *memory = {memory->version, gpu->mib << 20U, 0, (gpu->mib - used) << 20U, used << 20U};
   return gpu->mib == 0 ? not_supported : success;
+}
+
+static int list_processes(const Gpu* gpu, bool graphics, unsigned* count, nvmlProcessInfo_t* infos) {
+  unsigned found = 0;
+  for (const Process& process : gpu->state.processes) {
+    if (process.graphics == graphics && ++found <= *count) infos[found - 1] = {process.pid, process.mib << 20U};
+  }
+  return std::exchange(*count, found) < found ? insufficient_size : success;
+}
+
+int nvmlDeviceGetComputeRunningProcesses_v3(const Gpu* gpu, unsigned* count, nvmlProcessInfo_t* infos) {
+  return list_processes(gpu, false, count, infos);
+}
+
+int nvmlDeviceGetGraphicsRunningProcesses_v3(const Gpu* gpu, unsigned* count, nvmlProcessInfo_t* infos) {
+  return list_processes(gpu, true, count, infos);
+}
+
+int nvmlDeviceGetTemperature(const Gpu*, int sensor, unsigned* celsius) {
+  *celsius = 41;
+  return sensor == 0 ? success : invalid_argument;
+}
+
+int nvmlDeviceGetTotalEccErrors(const Gpu* gpu, int kind, int counter, unsigned long long* count) {
+  *count = kind == 1 && counter == 0 ? gpu->state.ecc : 77;  // Corrected and lifetime counts are no fault.
+  return success;
+}
+
+int nvmlDeviceGetMigMode(const Gpu* gpu, unsigned* current, unsigned* pending) {
+  *current = gpu->state.instances.empty() ? 0 : 1;
+  *pending = 1 - *current;
+  return success;
+}
+
+int nvmlDeviceGetMaxMigDeviceCount(const Gpu*, unsigned* count) {
+  *count = 7;
+  return success;
+}
+
+int nvmlDeviceGetMigDeviceHandleByIndex(Gpu* gpu, unsigned index, Gpu** instance) {
+  if (index >= gpu->state.instances.size()) return not_found;
+  *instance = &*std::next(gpu->state.instances.begin(), index);
+  return success;
+}
+
+int nvmlEventSetCreate(void** set) {
+  *set = &events;
+  return success;
+}
+
+int nvmlDeviceRegisterEvents(Gpu* gpu, unsigned long long types, void*) {
+  gpu->watched = (types & 8U) != 0;
+  return success;
+}
+
+int nvmlEventSetWait_v2(void*, nvmlEventData_t* event, unsigned) {
+  if (events.empty()) return timeout;
+  *event = {events.front().first, 8, events.front().second};
+  events.pop_front();
+  return success;
 }
 
 int nvmlDeviceGetCudaComputeCapability(const Gpu* gpu, int* major, int* minor) {

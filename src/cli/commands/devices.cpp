@@ -1,46 +1,136 @@
 #include "cli/client.h"
 #include "cli/command.h"
 #include "cli/output.h"
+#include "devices/host_probe.h"
+#include "devices/monitor.h"
+#include "devices/probe.h"
+#include "protocol/submission.h"
+#include "server/fleet_views.h"
+#include "spec/fleet_file.h"
 
 namespace allot {
 namespace {
 
 std::string describe_use(const DeviceView& device) {
-  if (device.held_by.empty()) return "free";
-  const std::string holders = (device.held_by.size() == 1 ? "job " : "jobs ") +
-                              join(device.held_by, ",", [](JobId id) { return to_string(id); });
-  return device.reserved.value >= one_whole
-             ? holders
-             : fmt::format("{} by {}", format_thousandths(device.reserved.value), holders);
+  Strings parts;
+  if (!device.held_by.empty()) {
+    const std::string holders = (device.held_by.size() == 1 ? "job " : "jobs ") +
+                                join(device.held_by, ",", [](JobId id) { return to_string(id); });
+    parts.push_back(shortened(device.reserved.value >= one_whole
+                                  ? holders
+                                  : fmt::format("{} by {}", format_thousandths(device.reserved.value), holders),
+                              30));
+  }
+  if (!device.outsiders.empty()) parts.emplace_back("outside");
+  return parts.empty() && device.health == "healthy" ? "free" : join(parts, ", ");
+}
+
+std::string with_unit(const std::optional<std::int64_t>& figure, std::string_view unit) {
+  return figure ? fmt::format("{}{}", *figure, unit) : "";
+}
+
+void print_devices(const DeviceList& list, bool as_json) {
+  Table table({"NODE", "DEVICE", "INDEX", "MODEL", "MEMORY", "USED", "LOAD", "TEMP", "ISLAND", "HEALTH", "USE", "ID"});
+  std::string remarks;
+  for (const DeviceView& device : list.devices) {
+    table.add({device.node, device.vendor + '/' + device.type, std::to_string(device.index), device.model,
+               device.memory_mib > 0 ? fmt::format("{}MiB", device.memory_mib) : "", with_unit(device.used_mib, "MiB"),
+               with_unit(device.load_percent, "%"), with_unit(device.temperature_celsius, "C"),
+               device.island ? std::to_string(*device.island) : "",
+               device.health + (device.declared ? " (declared)" : ""), describe_use(device), device.id});
+    if (!device.reason.empty())
+      remarks += printable(fmt::format("{} is {}: {}", device.id, device.health, device.reason)) + '\n';
+    for (const DeviceView::Outsider& outsider : device.outsiders)
+      remarks +=
+          printable(fmt::format("{} has {}MiB held by {}", device.id, outsider.memory_mib, outsider.holder)) + '\n';
+  }
+  if (as_json) {
+    print_json(to_tree(list));
+  } else {
+    list.devices.empty() ? tell("no devices were found; jobs can still use the CPUs")
+                         : print("{}{}{}", table.text(), remarks.empty() ? "" : "\n", remarks);
+  }
+  warn(list.warnings);
+}
+
+std::vector<Outlook> look_at(const std::string& recording) {
+  Survey survey = read_recording(recording);
+  return {{recording, std::move(survey)}};
+}
+
+/// A recording tells nothing of the machine's CPUs, so this one's stand in.
+int show_without_server(const Arguments& arguments) {
+  const bool recorded = arguments.has("from");
+  const std::vector<Outlook> outlooks = recorded ? look_at(arguments.value("from")) : look_once();
+  Node node = with_devices(discover_host(), outlooks);
+  if (recorded) {
+    node.name = "recorded";
+    node.attributes.clear();
+    node.cpus = std::max<Milli>(node.cpus, std::ssize(node.devices) * one_whole);
+  }
+  if (arguments.has("as-fleet")) {
+    print("{}{}", recorded ? "# The name, CPUs and memory of the node are not in the recording: set them.\n" : "",
+          write_fleet({node}));
+    warn(warnings_in(outlooks));
+    return exit_yes;
+  }
+  DeviceList list{.warnings = outlooks.front().survey.notes};
+  for (size_t slot = 0; slot < node.devices.size(); ++slot) {
+    const Reading& reading = outlooks.front().survey.devices[slot].reading;
+    DeviceView& view = list.devices.emplace_back(view_device(node, node.devices[slot]));
+    view.health = reading.fault.empty() ? "healthy" : "faulty";
+    view.reason = reading.fault;
+    add_reading(view, reading);
+  }
+  print_devices(list, arguments.json());
+  return exit_yes;
 }
 
 int show_devices(const Arguments& arguments) {
-  const auto list = from_tree<DeviceList>(Client().get("devices"));
-  Table table({"NODE", "DEVICE", "INDEX", "MODEL", "MEMORY", "ISLAND", "HEALTH", "USE", "ID"});
-  for (const DeviceView& device : list.devices) {
-    table.add({device.node, device.vendor + '/' + device.type, std::to_string(device.index), device.model,
-               device.memory_mib > 0 ? fmt::format("{}MiB", device.memory_mib) : "",
-               device.island ? std::to_string(*device.island) : "",
-               device.health + (device.declared ? " (declared)" : ""), shortened(describe_use(device), 30), device.id});
-  }
-  if (arguments.json()) {
-    print_json(to_tree(list));
-  } else {
-    list.devices.empty() ? tell("no devices were found; jobs can still use the CPUs") : print_bytes(table.text());
-  }
-  warn(list.warnings);
+  if (arguments.has("from") || arguments.has("as-fleet")) return show_without_server(arguments);
+  print_devices(from_tree<DeviceList>(Client().get("devices")), arguments.json());
+  return exit_yes;
+}
+
+int change_devices(const Arguments& arguments, const std::string& action) {
+  print_devices(from_tree<DeviceList>(Client().post(
+                    "devices/" + action, to_tree(DeviceRequest{arguments.operands, arguments.value("reason")}))),
+                arguments.json());
   return exit_yes;
 }
 
 }  // namespace
 
-Command devices_command() {
+std::vector<Command> device_commands() {
+  const Operands named{"DEVICE...", 1, Operands::any};
+  const std::string naming = "A DEVICE is an id, an index, NODE:ID or NODE:INDEX.";
   return {
-      .name = "devices",
-      .summary = "List the devices, and who holds each",
-      .details =
-          "Devices of one node with the same island are linked. JSON also has the attributes that a request can test.",
-      .run = show_devices};
+      {.name = "devices",
+       .summary = "List the devices, their health, and who holds each",
+       .details =
+           R"(Devices of one node with the same island are linked. JSON also has the attributes that a request can test.
+See also 'allot devices drain' and 'allot devices restore'.
+
+--from reads what nvidia-smi -q -x, -L, topo -m or --query-gpu, rocm-smi --json, xpu-smi discovery -j, npu-smi info,
+hl-smi, neuron-ls or lstopo printed, a CDI spec, or a copy of /sys/class/kfd/kfd/topology.
+
+Example:
+  ssh gpu-box nvidia-smi -q -x | allot devices --from - --as-fleet > fleet.yaml)",
+       .flags = {{"from", "PATH", "Read a saved recording instead of this machine"},
+                 {"as-fleet", "", "Print a fleet file, of the recording or of this machine"}},
+       .run = show_devices},
+      {.name = "devices drain",
+       .summary = "Give devices no more work, until they are restored",
+       .details = "What runs on them goes on. " + naming,
+       .operands = named,
+       .flags = {{"reason", "TEXT", "Shown by 'devices' and 'why'"}},
+       .run = [](const Arguments& arguments) { return change_devices(arguments, "drain"); }},
+      {.name = "devices restore",
+       .summary = "Put devices back in service",
+       .details = "It ends a drain or a quarantine, or else overrules the present fault. " + naming,
+       .operands = named,
+       .run = [](const Arguments& arguments) { return change_devices(arguments, "restore"); }},
+  };
 }
 
 }  // namespace allot

@@ -15,7 +15,7 @@ std::string count_devices(const std::vector<DeviceView>& devices) {
   for (const DeviceView& device : devices) {
     Count& count = counts[(device.model.empty() ? device.vendor + '/' + device.type : device.model) +
                           (device.declared ? " (declared)" : "")];
-    count.free += device.reserved.value == 0 ? 1 : 0;
+    count.free += device.reserved.value == 0 && device.health == "healthy" && device.outsiders.empty() ? 1 : 0;
     ++count.all;
   }
   return join(counts, ", ", [](const auto& entry) {

@@ -19,7 +19,12 @@ PlanView plan_on_file(const std::string& file, const std::vector<Job>& jobs, con
   return plan_jobs(empty.snapshot(), jobs, {device_env});
 }
 
-/// "NVIDIA H100 0,1", or "0.25 of Tesla T4 2".
+PlanView plan_on_server(const std::vector<JobDocument>& jobs, const Strings& device_env) {
+  const PlanRequest request{jobs, device_env};
+  return from_tree<PlanView>(Client().post("plan", to_tree(request)));
+}
+
+/// "H100 #0,1", or "0.25 of Tesla T4 #2".
 std::string describe(const std::vector<PlannedDevice>& devices) {
   std::string text;
   std::string last;
@@ -56,10 +61,8 @@ int plan(const Arguments& arguments) {
   JobInput input = read_jobs(arguments);
   warn(input.losses);
   const Strings device_env = read_device_env(arguments);
-  const PlanView view =
-      arguments.has("fleet")
-          ? plan_on_file(arguments.value("fleet"), input.jobs, device_env)
-          : from_tree<PlanView>(Client().post("plan", to_tree(PlanRequest{std::move(input.documents), device_env})));
+  const PlanView view = arguments.has("fleet") ? plan_on_file(arguments.value("fleet"), input.jobs, device_env)
+                                               : plan_on_server(input.documents, device_env);
   if (arguments.json()) print_json(to_tree(view));
   for (size_t i = 0; i < view.jobs.size() && !arguments.json(); ++i) show(view.jobs[i], i + 1);
   return std::ranges::all_of(view.jobs, &PlannedJob::placed) ? exit_yes : exit_no;

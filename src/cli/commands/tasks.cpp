@@ -7,8 +7,9 @@ namespace allot {
 namespace {
 
 int show_tasks(const Arguments& arguments) {
-  const std::string route = fmt::format("{}/tasks?state={}", route_to(parse_reference(arguments.operands.front())),
-                                        url_escaped(join(arguments.values("state"), ",")));
+  const std::string route =
+      fmt::format("{}/tasks?attempts={}&state={}", route_to(parse_reference(arguments.operands.front())),
+                  arguments.has("attempts") ? "all" : "latest", url_escaped(join(arguments.values("state"), ",")));
   Client client;
   std::vector<TaskView> tasks;
   for (std::optional<TaskIndex> from = 0; from;) {
@@ -31,7 +32,8 @@ Command tasks_command() {
           .summary = "List a job's tasks, with node, option, exit code and cause",
           .details = "Each is shown as of its latest attempt.\n\nExample:\n  allot tasks 7 --state failed",
           .operands = {"JOB", 1, 1},
-          .flags = {{"state", "STATES", "Only these: queued, running, succeeded, failed, cancelled"}},
+          .flags = {{"state", "STATES", "Only these: queued, running, succeeded, failed, cancelled"},
+                    {"attempts", "", "List each task's earlier attempts too"}},
           .run = show_tasks};
 }
 

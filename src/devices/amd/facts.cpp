@@ -1,10 +1,21 @@
-#include "devices/amd/facts.h"
+#include "devices/facts.h"
+
+#include <algorithm>
 
 namespace allot::amd {
 namespace {
 
+/// Some cards have no unique id, and partitions share theirs.
+bool has_usable_id(const Device* device) {
+  return device->id.starts_with("GPU-") && !device->attributes.contains("partition");
+}
+
+bool wants_id(const Device* device) { return device->attribute("mask") == "id"; }
+
 void mask(const Visible& visible, Variables& env) {
-  env["ROCR_VISIBLE_DEVICES"] = list_devices(visible.devices);
+  const bool by_id = (visible.by_id || std::ranges::any_of(visible.devices, wants_id)) &&
+                     std::ranges::all_of(visible.devices, has_usable_id);
+  env["ROCR_VISIBLE_DEVICES"] = by_id ? visible.ids() : visible.numbers();
   if (visible.devices.empty() || !env.contains("CUDA_VISIBLE_DEVICES")) return;
   // HIP filters what ROCr left once more, by CUDA's mask unless it has its own.
   size_t position = 0;
@@ -14,7 +25,14 @@ void mask(const Visible& visible, Variables& env) {
 }  // namespace
 
 VendorFacts facts() {
-  return {"amd", "amd.com", "gpu", {"ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL"}, mask};
+  return {.name = "amd",
+          .domain = "amd.com",
+          .type = "gpu",
+          .mask_variables = {"ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL"},
+          .mask = mask,
+          .always_masked = true,
+          .out_of_memory = {"HIP out of memory", "HIP error: out of memory", "hipErrorOutOfMemory",
+                            "HSA_STATUS_ERROR_OUT_OF_RESOURCES"}};
 }
 
 }  // namespace allot::amd

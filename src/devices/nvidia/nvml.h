@@ -1,38 +1,49 @@
 #pragma once
 
-#include <array>
+#include <chrono>
+#include <map>
 
-// The part of NVML's interface that allot calls, declared here so that building needs nothing from NVIDIA.
+#include "devices/nvidia/common.h"
+#include "devices/nvidia/nvml_types.h"
+
 namespace allot::nvidia {
 
-using Result = int;
-constexpr Result success = 0;
-constexpr Result driver_not_loaded = 9;
+/// NVIDIA's management library, loaded at run time. It stays open, since errors come as events.
+class Nvml {
+ public:
+  /// False if there is no library or no driver. Throws a Failure if they do not work together.
+  bool start();
+  Survey survey();
 
-using Handle = struct OpaqueDevice*;
+ private:
+  struct Xid {
+    std::uint64_t number = 0;
+    std::chrono::steady_clock::time_point seen;
+  };
 
-/// nvmlPciInfo_t
-struct PciInfo {
-  std::array<char, 16> legacy_bus_id;
-  unsigned domain;
-  unsigned bus;
-  unsigned device;
-  unsigned device_id;
-  unsigned subsystem_id;
-  std::array<char, 32> bus_id;
+  template <class... Args>
+  Result call(const char* name, Args... args) const;
+  template <class... Args>
+  void require(const char* name, Args... args) const;
+  template <class... Args>
+  std::string text(const char* name, Args... args) const;
+  template <class Number, class... Args>
+  std::optional<Number> number(const char* name, Args... args) const;
+  [[nodiscard]] std::string describe(Result result) const;
+
+  [[nodiscard]] Attributes driver_attributes() const;
+  [[nodiscard]] Card read_card(Handle handle, const Attributes& common) const;
+  [[nodiscard]] std::vector<MigInstance> read_instances(Handle card) const;
+  void read_health(Handle handle, Card& card);
+  /// Returns the total.
+  Bytes read_memory(Handle handle, Reading& reading) const;
+  void read_users(Handle handle, const std::string& kind, Reading& reading) const;
+  void collect_events();
+
+  void* library_ = nullptr;
+  bool started_ = false;
+  EventSet events_ = nullptr;
+  std::map<Handle, std::optional<Xid>> watched_;
 };
-
-/// nvmlMemory_t
-struct MemoryInfo {
-  unsigned long long total;
-  unsigned long long free;
-  unsigned long long used;
-};
-
-/// Enough for any name, UUID or version.
-using Text = std::array<char, 96>;
-
-constexpr int p2p_over_nvlink = 2;
-constexpr int p2p_ok = 0;
 
 }  // namespace allot::nvidia

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "agent/container.h"
+#include "os/fence.h"
+
+namespace allot {
+
+/// What one attempt runs inside: its container, a cgroup, both or neither.
+class Confinement {
+ public:
+  /// Throws a Failure if it cannot be set up.
+  Confinement(const Setup& setup, const Order& order, const std::string& supervisor);
+
+  /// The step as it is to be started, marked as the supervisor's.
+  [[nodiscard]] Invocation wrap(Invocation step) const;
+  [[nodiscard]] std::vector<int> cgroups() const { return cgroup_ ? cgroup_->entrances() : std::vector<int>{}; }
+  [[nodiscard]] bool ran_out_of_memory() const { return cgroup_ && cgroup_->ran_out_of_memory(); }
+  /// The command that clears up after an attempt that did not end well; empty if none is needed.
+  [[nodiscard]] Strings clean_up() const { return container_ ? container_->removal() : Strings{}; }
+
+ private:
+  std::string supervisor_;
+  std::optional<Container> container_;
+  std::optional<Cgroup> cgroup_;
+};
+
+}  // namespace allot

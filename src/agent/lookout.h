@@ -1,0 +1,24 @@
+#pragma once
+
+#include "devices/monitor.h"
+#include "os/device_locks.h"
+#include "protocol/messages.h"
+
+namespace allot {
+
+/// Watches the real machine for an agent.
+class Lookout {
+ public:
+  /// `report` is given the first condition once the devices are known, and then each new one.
+  Lookout(EventLoop& loop, const std::string& name, std::string_view lock_owner, std::function<void(Condition)> report);
+
+ private:
+  Condition condition();
+
+  Node host_;
+  std::optional<Node> reported_;
+  DeviceLocks locks_;
+  Monitor monitor_;
+};
+
+}  // namespace allot

@@ -1,0 +1,78 @@
+#include "agent/container.h"
+#include "cli/client.h"
+#include "cli/command.h"
+#include "cli/output.h"
+#include "devices/checks.h"
+#include "devices/host_probe.h"
+#include "os/fence.h"
+#include "os/host.h"
+#include "os/socket.h"
+#include "server/roster.h"
+
+namespace allot {
+namespace {
+
+/// The file that was named, or else that of a server that runs here.
+Settings fleet_to_check(const Arguments& arguments) {
+  if (arguments.has("fleet")) return {arguments.value("fleet"), read_input(arguments.value("fleet"))};
+  Fd socket = connect_to(Home::from_environment().socket());
+  const Settings running =
+      socket ? from_tree<ServerStatus>(Client(std::move(socket)).get("server")).settings : Settings{};
+  return running.rehearsal ? Settings{} : running;
+}
+
+std::vector<Check> check_fleet(const Settings& settings, const Node& found) {
+  if (settings.fleet_file.empty()) return {};
+  const Roster roster(settings, found.name);
+  if (const Node* declared = roster.declared(found.name)) return check_declared(found, *declared);
+  return {{"fleet file", false, "it has no node named " + found.name, "name one of its nodes after this host"}};
+}
+
+Check check_fences() {
+  const Fences fences = available_fences();
+  Strings in_force{"masks"};
+  Strings lacking;
+  (fences.cpus ? in_force : lacking).emplace_back("a limit on CPUs");
+  (fences.memory ? in_force : lacking).emplace_back("a limit on memory");
+  (fences.devices ? in_force : lacking).emplace_back("denial of others' device nodes");
+  const std::string rest =
+      lacking.empty()
+          ? ""
+          : fmt::format("; not in force, for want of a cgroup that allot may change: {}", join(lacking, ", "));
+  return {"fences", true, fmt::format("in force: {}{}", join(in_force, ", "), rest)};
+}
+
+int examine(const Arguments& arguments) {
+  const Settings settings = fleet_to_check(arguments);
+  const std::vector<Outlook> outlooks = look_once();
+  const Node node = with_devices(discover_host(), outlooks);
+  std::vector<Check> checks{
+      {"host", true,
+       fmt::format("{} has {} cpus, {} of memory and {} for allot", node.name, format_thousandths(node.cpus),
+                   format_rough_size(node.memory), counted(node.devices.size(), "device"))}};
+  const auto add = [&](std::vector<Check> more) { std::ranges::move(more, std::back_inserter(checks)); };
+  for (const Outlook& outlook : outlooks) add(check_probe(outlook));
+  add(check_fleet(settings, node));
+  add(check_containers(node, container_runtime()));
+  add({check_fences()});
+
+  Table table;
+  for (const Check& check : checks) {
+    table.add({check.ok ? "ok" : "FAIL", Path(check.subject).filename(), check.finding});
+    if (!check.ok) table.add({"", "", "fix: " + check.fix});
+  }
+  arguments.json() ? print_json(under("checks", to_tree(checks))) : print_bytes(table.text());
+  return std::ranges::all_of(checks, &Check::ok) ? exit_yes : exit_no;
+}
+
+}  // namespace
+
+Command doctor_command() {
+  return {.name = "doctor",
+          .summary = "Check this machine's drivers, devices, containers and fences",
+          .details = "It reports every failure, each with its fix, and then exits with 1. It needs no server.",
+          .flags = {{"fleet", "FILE", "Compare what this declares with what is found (default: the server's)"}},
+          .run = examine};
+}
+
+}  // namespace allot

@@ -1,0 +1,154 @@
+#include "devices/amd/kfd.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <sstream>
+
+namespace allot::amd {
+namespace {
+
+/// Some need all 64 bits.
+using Properties = std::map<std::string, std::uint64_t>;
+
+Properties read_properties(const Path& directory) {
+  Properties properties;
+  std::istringstream text(read_value(directory / "properties"));
+  for (std::string name; text >> name;) text >> properties[name];
+  return properties;
+}
+
+/// The node's own local_mem_size reads 0. Heaps of type 1 and 2 are the card's memory.
+Bytes memory_of(const Path& node) {
+  std::uint64_t total = 0;
+  for (const Path& directory : list_directory(node / "mem_banks")) {
+    Properties bank = read_properties(directory);
+    if (bank["heap_type"] == 1 || bank["heap_type"] == 2) total += bank["size_in_bytes"];
+  }
+  return static_cast<Bytes>(total);
+}
+
+Path render_node(std::uint64_t minor) { return system_path(fmt::format("/dev/dri/renderD{}", minor)); }
+
+/// ROCr does not count a GPU that it cannot open, as in a container that was given only some.
+bool is_out_of_reach(const Path& file) {
+  if (access(file.c_str(), R_OK | W_OK) == 0) return false;
+  return errno != ENOENT || !match_files(file.parent_path() / "renderD*").empty();
+}
+
+void add_users(const Path& node, Reading& reading) {
+  const std::string file = "vram_" + read_value(node / "gpu_id");
+  for (const Path& process : list_directory(system_path("/sys/class/kfd/kfd/proc"))) {
+    const auto pid = leading_number(process.filename().native());
+    const auto memory = leading_number(read_value(process / file));
+    if (pid && memory > 0) reading.users.push_back({static_cast<int>(*pid), memory.value_or(0)});
+  }
+}
+
+void add_readings(const Path& card, bool is_whole, Reading& reading) {
+  if (is_whole) reading.used = leading_number(read_value(card / "mem_info_vram_used"));
+  reading.load = leading_number(read_value(card / "gpu_busy_percent"));
+  for (const Path& sensors : list_directory(card / "hwmon")) {
+    const auto either = [&](const char* name, const char* other) {
+      return leading_number(read_value(sensors / (exists(sensors / name) ? name : other)));
+    };
+    if (const auto millidegrees = either("temp1_input", "temp2_input")) reading.temperature = *millidegrees / 1000;
+    if (const auto microwatts = either("power1_average", "power1_input")) reading.power = *microwatts / 1'000'000;
+  }
+  if (const std::string counts = read_value(card / "ras/umc_err_count"); counts.starts_with("ue:"))
+    reading.errors = leading_number(counts.substr(3));
+  if (reading.errors > 0) reading.fault = counted(reading.errors.value_or(0), "uncorrected memory error");
+}
+
+void add_live_facts(const Path& node, Sighting& sighting) {
+  Device& device = sighting.device;
+  const Path card = system_path("/sys/bus/pci/devices") / sighting.address;
+  if (const std::string name = read_value(card / "product_name"); !name.empty()) device.model = name;
+  if (const std::string version = read_value(system_path("/sys/module/amdgpu/version")); !version.empty())
+    device.attributes["driver"] = {version};
+  device.shared_files = {system_path("/dev/kfd")};
+  add_readings(card, !device.attributes.contains("partition"), sighting.reading);
+  add_users(node, sighting.reading);
+}
+
+struct Gpu {
+  Path node;
+  Properties properties;
+
+  [[nodiscard]] std::uint64_t get(const std::string& name) const {
+    return properties.contains(name) ? properties.at(name) : 0;
+  }
+  /// The partitions of a card are numbered in the bits of the PCI function.
+  [[nodiscard]] std::uint64_t partition() const { return get("location_id") & 7U; }
+  [[nodiscard]] std::string address() const {
+    return fmt::format("{:04x}:{:02x}:{:02x}.0", get("domain"), get("location_id") >> 8U,
+                       (get("location_id") >> 3U) & 0x1FU);
+  }
+};
+
+Device device_of(const Gpu& gpu, bool is_partition) {
+  const std::uint64_t target = gpu.get("gfx_target_version");  // 90010 is gfx90a.
+  const std::string arch = fmt::format("gfx{}{:x}{:x}", target / 10000, target / 100 % 100, target % 100);
+  Device device{.vendor = "amd",
+                .type = "gpu",
+                .model = model_of(gpu.get("device_id")),
+                .id = id_of(gpu.get("unique_id")),
+                .memory = memory_of(gpu.node),
+                .attributes = {{"arch", {arch}}},
+                .files = {render_node(gpu.get("drm_render_minor"))}};
+  if (device.model.empty()) device.model = "AMD " + arch;
+  if (!is_partition) return device;
+  device.attributes["partition"] = {std::to_string(gpu.partition())};
+  device.id = fmt::format("{}-{}", device.id.empty() ? "amd-gpu-" + gpu.address() : device.id, gpu.partition());
+  return device;
+}
+
+std::optional<size_t> numa_of(const Gpu& gpu) {
+  constexpr std::uint64_t pcie = 2;
+  for (const Path& directory : list_directory(gpu.node / "io_links")) {
+    Properties link = read_properties(directory);
+    // The nodes of the CPUs come first, numbered as their NUMA nodes.
+    if (link["type"] == pcie &&
+        read_properties(gpu.node.parent_path() / std::to_string(link["node_to"]))["cpu_cores_count"] > 0)
+      return link["node_to"];
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Survey read_kfd(const Path& nodes, bool live) {
+  Survey survey{.source = "KFD"};
+  std::vector<Gpu> gpus;
+  for (const Path& node : list_directory(nodes)) {
+    Gpu gpu{node, read_properties(node)};
+    if (gpu.get("simd_count") == 0) continue;
+    if (const Path file = render_node(gpu.get("drm_render_minor")); live && is_out_of_reach(file)) {
+      survey.notes.push_back(fmt::format("{} cannot be opened, so that GPU is left out", file.string()));
+    } else {
+      gpus.push_back(std::move(gpu));
+    }
+  }
+  for (const Gpu& gpu : gpus) {
+    const bool is_partition = gpu.partition() > 0 || std::ranges::count(gpus, gpu.address(), &Gpu::address) > 1;
+    Sighting& sighting = survey.add(device_of(gpu, is_partition), gpu.address());
+    sighting.device.numa = numa_of(gpu);
+    if (live) add_live_facts(gpu.node, sighting);
+  }
+  // A hive is the cards that XGMI joins.
+  survey.find_islands([&](size_t a, size_t b) {
+    return gpus[a].get("hive_id") != 0 && gpus[a].get("hive_id") == gpus[b].get("hive_id");
+  });
+  return survey;
+}
+
+std::string model_of(std::uint64_t pci_device) {
+  static const std::map<std::uint64_t, std::string> instincts{
+      {0x738c, "MI100"},  {0x7408, "MI250X"}, {0x740c, "MI250X MI250"}, {0x740f, "MI210"},    {0x74a0, "MI300A"},
+      {0x74a1, "MI300X"}, {0x74a2, "MI308X"}, {0x74a5, "MI325X"},       {0x74b5, "MI300X VF"}};
+  return instincts.contains(pci_device) ? "AMD Instinct " + instincts.at(pci_device) : "";
+}
+
+std::string id_of(std::uint64_t unique_id) { return unique_id == 0 ? "" : fmt::format("GPU-{:016x}", unique_id); }
+
+}  // namespace allot::amd

@@ -1,0 +1,45 @@
+#include "devices/probe.h"
+
+#include "devices/amd/kfd.h"
+#include "devices/amd/rocm_smi.h"
+#include "os/host.h"
+
+namespace allot::amd {
+namespace {
+
+class AmdProbe final : public Probe {
+ public:
+  Survey survey() override { return read_kfd(system_path("/sys/class/kfd/kfd/topology/nodes"), true); }
+
+  void narrow(Survey& survey) const override {
+    survey.narrow_by("ROCR_VISIBLE_DEVICES");
+    // HIP counts what ROCr left, but batch systems put the same list in both and mean it once.
+    if (variable("HIP_VISIBLE_DEVICES") == variable("ROCR_VISIBLE_DEVICES") && variable("HIP_VISIBLE_DEVICES")) return;
+    size_t position = 0;
+    for (Sighting& each : survey.devices) each.aliases = each.granted ? Strings{std::to_string(position++)} : Strings{};
+    survey.narrow_by("HIP_VISIBLE_DEVICES");
+  }
+
+  [[nodiscard]] std::optional<Survey> read(const Recording& recording) const override {
+    for (const auto* below : {".", "nodes", "topology/nodes"}) {
+      if (std::error_code ignored; exists(recording.path / below / "0/properties", ignored))
+        return read_kfd(recording.path / below, false);
+    }
+    return read_rocm_smi(recording.tree);
+  }
+
+  [[nodiscard]] Prerequisites prerequisites() const override {
+    return {"0x1002",
+            [](const std::string& pci_class, const std::string&) {
+              return pci_class.starts_with("0x03") || pci_class.starts_with("0x12");
+            },
+            {"amdgpu"},
+            "the amdgpu driver with KFD, and membership of the group that owns /dev/kfd"};
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Probe> probe() { return std::make_unique<AmdProbe>(); }
+
+}  // namespace allot::amd

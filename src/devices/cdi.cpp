@@ -1,0 +1,113 @@
+#include "devices/cdi.h"
+
+#include <set>
+
+#include "devices/facts.h"
+#include "syntax/xml.h"
+#include "syntax/yaml.h"
+
+namespace allot {
+namespace {
+
+std::span<const Tree> items_at(const Tree& tree, std::string_view path) {
+  const std::vector<const Tree*> found = all_at(tree, path);
+  return found.empty() ? std::span<const Tree>{} : found.front()->items();
+}
+
+std::set<std::string> nodes_of(const Tree& entry) {
+  std::set<std::string> paths;
+  for (const Tree& node : items_at(entry, "containerEdits/deviceNodes"))
+    paths.insert(text_at(node, node.find("hostPath") != nullptr ? "hostPath" : "path"));
+  return paths;
+}
+
+std::string kind_of(const Device& device) {
+  const VendorFacts* facts = facts_of(device);
+  const std::string vendor = facts != nullptr ? std::string(facts->domain) : device.vendor;
+  // Podman 4.3 crashes on a name of one letter.
+  return fmt::format("{}{}/{}{}", vendor, vendor.size() == 1 ? ".allot" : "", device.type,
+                     device.type.size() == 1 ? "-device" : "");
+}
+
+Tree edits_for(const Strings& files) {
+  Tree edits = Tree::map();
+  Tree& nodes = edits.add("deviceNodes", Tree::list());
+  for (const std::string& file : files) nodes.push(Tree::map()).add("path", Tree::of(file));
+  return edits;
+}
+
+}  // namespace
+
+CdiRegistry::CdiRegistry() {
+  for (const auto* directory : {"/etc/cdi", "/var/run/cdi"}) {
+    for (const Path& file : list_directory(directory)) {
+      if (file.extension() != ".json" && file.extension() != ".yaml") continue;
+      try {
+        std::ranges::move(parse_documents(read_file(file).value_or(""), {}), std::back_inserter(specs_));
+      } catch (const InputError&) {
+        continue;  // Runtimes pass over a broken spec too.
+      }
+    }
+  }
+}
+
+std::optional<std::string> CdiRegistry::name_of(const Device& device) const {
+  const std::set<std::string> wanted(device.files.begin(), device.files.end());
+  std::optional<std::pair<size_t, std::string>> smallest;
+  for (const Tree& spec : specs_) {
+    for (const Tree& entry : items_at(spec, "devices")) {
+      std::string name = text_at(spec, "kind") + '=' + text_at(entry, "name");
+      if (text_at(entry, "name") == device.id) return name;
+      const std::set<std::string> nodes = nodes_of(entry);
+      if (wanted.empty() || text_at(entry, "name") == "all" || !std::ranges::includes(nodes, wanted)) continue;
+      if (!smallest || nodes.size() < smallest->first) smallest = {nodes.size(), std::move(name)};
+    }
+  }
+  return smallest ? std::optional(smallest->second) : std::nullopt;
+}
+
+std::map<std::string, Tree> write_cdi(const std::vector<Device>& devices) {
+  std::map<std::string, Tree> specs;
+  for (const Device& device : devices) {
+    const VendorFacts* facts = facts_of(device);
+    if (device.files.empty() || (facts != nullptr && !facts->cdi_command.empty())) continue;
+    const auto [entry, is_new] =
+        specs.try_emplace(fmt::format("allot-{}-{}.json", device.vendor, device.type), Tree::map());
+    Tree& spec = entry->second;
+    if (is_new) {
+      spec.add("cdiVersion", Tree::of("0.5.0"));
+      spec.add("kind", Tree::of(kind_of(device)));
+      if (!device.shared_files.empty()) spec.add("containerEdits", edits_for(device.shared_files));
+      spec.add("devices", Tree::list());
+    }
+    Tree& own = spec.children().back().push(Tree::map());
+    own.add("name", Tree::of(fmt::format("device{}", device.index)));
+    own.add("containerEdits", edits_for(device.files));
+  }
+  return specs;
+}
+
+std::optional<Survey> read_cdi(const Recording& recording) {
+  if (recording.text.find("cdiVersion") == std::string::npos) return std::nullopt;
+  Survey survey{.source = "a CDI spec"};
+  for (const Tree& spec : parse_documents(recording.text, Location::in(recording.path))) {
+    const Strings kind = split(text_at(spec, "kind"), "/");
+    if (kind.size() != 2) reject_at(spec.where(), "a CDI spec needs a 'kind' such as vendor.com/gpu");
+    for (const Tree& entry : items_at(spec, "devices")) {
+      const std::string name = text_at(entry, "name");
+      const std::set<std::string> nodes = nodes_of(entry);
+      const Strings files(nodes.begin(), nodes.end());
+      if (name == "all") continue;
+      // One device may be listed by index and again by id.
+      const auto same =
+          std::ranges::find(survey.devices, files, [](const Sighting& each) { return each.device.files; });
+      Device& device = same != survey.devices.end() && !files.empty()
+                           ? same->device
+                           : survey.add({.vendor = canonical_vendor(kind[0]), .type = kind[1], .files = files}).device;
+      if (!std::ranges::all_of(name, is_digit)) device.id = name;
+    }
+  }
+  return survey;
+}
+
+}  // namespace allot

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "devices/probe.h"
+
+// The Container Device Interface: files that tell container runtimes what a device needs.
+namespace allot {
+
+/// The specs that are installed, in /etc/cdi and /var/run/cdi.
+class CdiRegistry {
+ public:
+  CdiRegistry();
+
+  /// What to give `--device`: "vendor.com/gpu=0". Specs name devices as they please, so one is found by its id, or
+  /// else as the smallest that has the device's nodes.
+  [[nodiscard]] std::optional<std::string> name_of(const Device& device) const;
+
+ private:
+  std::vector<Tree> specs_;
+};
+
+/// A spec for each kind of device that has nodes and needs nothing else, by the name of the file that it belongs in.
+std::map<std::string, Tree> write_cdi(const std::vector<Device>& devices);
+
+std::optional<Survey> read_cdi(const Recording& recording);
+
+}  // namespace allot

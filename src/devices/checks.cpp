@@ -1,0 +1,148 @@
+#include "devices/checks.h"
+
+#include <unistd.h>
+
+#include <cstring>
+#include <set>
+
+#include "devices/cdi.h"
+#include "devices/facts.h"
+#include "devices/probe.h"
+#include "model/value.h"
+
+namespace allot {
+namespace {
+
+size_t count_on_bus(const Prerequisites& wanted) {
+  if (wanted.pci_vendor.empty()) return 0;
+  return std::ranges::count_if(list_directory(system_path("/sys/bus/pci/devices")), [&](const Path& function) {
+    return read_value(function / "vendor") == wanted.pci_vendor &&
+           wanted.is_accelerator(read_value(function / "class"), read_value(function / "device"));
+  });
+}
+
+Prerequisites prerequisites_of(const Outlook& outlook) {
+  return outlook.probe.starts_with('/') ? Prerequisites{} : make_probe(outlook.probe)->prerequisites();
+}
+
+void check_driver(const std::string& subject, const Prerequisites& wanted, std::vector<Check>& checks) {
+  const auto is_loaded = [](const std::string& name) { return exists(system_path("/sys/module") / name); };
+  if (wanted.kernel_modules.empty() || std::ranges::any_of(wanted.kernel_modules, is_loaded)) return;
+  checks.push_back({subject, false,
+                    fmt::format("the kernel driver {} is not loaded", join(wanted.kernel_modules, " or ")),
+                    fmt::format("install it, and run 'modprobe {}'", wanted.kernel_modules.front())});
+}
+
+void check_files(const Outlook& outlook, std::vector<Check>& checks) {
+  std::set<std::string> files;
+  for (const Sighting& each : outlook.survey.devices) {
+    if (!each.granted) continue;
+    files.insert(each.device.files.begin(), each.device.files.end());
+    files.insert(each.device.shared_files.begin(), each.device.shared_files.end());
+  }
+  const size_t before = checks.size();
+  for (const std::string& file : files) {
+    // MIG's capabilities are nodes that are only ever read.
+    if (access(file.c_str(), R_OK | (file.find("-caps/") == std::string::npos ? W_OK : 0)) == 0) continue;
+    const int error = errno;
+    checks.push_back({outlook.probe, false, fmt::format("{}: {}", file, std::strerror(error)),
+                      error == ENOENT ? "reload the driver, or pass the node into this container"
+                                      : "join the group that owns it, and log in again"});
+  }
+  if (!files.empty() && checks.size() == before)
+    checks.push_back({outlook.probe, true, counted(files.size(), "device node") + " can be opened"});
+}
+
+std::string describe_found(const Survey& survey) {
+  std::map<std::string, size_t> counts;
+  for (const Sighting& each : survey.devices) ++counts[each.device.label()];
+  return fmt::format("{} reports {}", survey.source, join(counts, ", ", [](const auto& entry) {
+                       return fmt::format("{} {}", entry.second, entry.first);
+                     }));
+}
+
+}  // namespace
+
+std::vector<Check> check_probe(const Outlook& outlook) {
+  const Prerequisites wanted = prerequisites_of(outlook);
+  const Survey& survey = outlook.survey;
+  const std::string install =
+      wanted.software.empty() ? "correct the description" : "install or repair " + wanted.software;
+  std::set<std::string> cards;
+  for (const Sighting& each : survey.devices) cards.insert(each.address);
+  const size_t on_bus = count_on_bus(wanted);
+
+  std::vector<Check> checks;
+  if (on_bus > 0) check_driver(outlook.probe, wanted, checks);
+  if (!outlook.trouble.empty()) checks.push_back({outlook.probe, false, outlook.trouble, install});
+  if (!survey.devices.empty()) checks.push_back({outlook.probe, true, describe_found(survey)});
+  if (cards.size() < on_bus) {
+    checks.push_back({outlook.probe, false,
+                      fmt::format("the PCI bus has {}, but {} can be seen", counted(on_bus, "card"), cards.size()),
+                      cards.empty() ? install
+                                    : "unless this is a container or a batch job that was given only some, look in the "
+                                      "kernel's log, and reset the others"});
+  }
+  for (const std::string& warning : survey.warnings)
+    checks.push_back({outlook.probe, false, warning, "look in the kernel's log for the cause"});
+  for (const std::string& note : survey.notes) checks.push_back({outlook.probe, true, note});
+  for (const Sighting& each : survey.devices) {
+    if (!each.reading.fault.empty())
+      checks.push_back(
+          {outlook.probe, false, each.device.id + ": " + each.reading.fault, "reset the device, or have it replaced"});
+  }
+  check_files(outlook, checks);
+  return checks;
+}
+
+std::vector<Check> check_declared(const Node& found, const Node& declared) {
+  std::vector<Check> checks;
+  const auto differs = [&](const std::string& finding) {
+    checks.push_back({"fleet file", false, finding, "correct the fleet file, or the machine"});
+  };
+  if (declared.cpus > found.cpus)
+    differs(fmt::format("it declares {} cpus, but there are {}", format_thousandths(declared.cpus),
+                        format_thousandths(found.cpus)));
+  if (declared.memory > found.memory)
+    differs(fmt::format("it declares {} of memory, but there is {}", format_size(declared.memory),
+                        format_rough_size(found.memory)));
+  for (const Device& wanted : declared.devices) {
+    const std::string name = fmt::format("{}/{} {}", wanted.vendor, wanted.type, wanted.index);
+    const auto real =
+        std::ranges::find_if(found.devices, [&](const Device& device) { return device.same_place_as(wanted); });
+    if (real == found.devices.end()) {
+      if (facts_of(wanted) != nullptr) differs(fmt::format("it declares {}, which was not found", name));
+    } else if (!wanted.model.empty() && !model_matches(real->model, wanted.model)) {
+      differs(fmt::format("it declares {} as {}, but that is {}", name, wanted.model, real->label()));
+    } else if (wanted.memory > real->memory && real->memory > 0) {
+      differs(fmt::format("it declares {} for {}, which has {}", format_size(wanted.memory), name,
+                          format_size(real->memory)));
+    }
+  }
+  if (checks.empty())
+    checks.push_back({"fleet file", true, "what it declares of this machine agrees with what was found"});
+  return checks;
+}
+
+std::vector<Check> check_containers(const Node& found, const std::optional<std::string>& runtime) {
+  if (!runtime) return {{"containers", true, "no runtime is installed, so jobs cannot have an image"}};
+  std::vector<Check> checks{{"containers", true, "images run under " + *runtime}};
+  const CdiRegistry registry;
+  std::set<std::string> kinds;
+  for (const Device& device : found.devices) {
+    const std::string kind = device.vendor + '/' + device.type;
+    if (registry.name_of(device) || !kinds.insert(kind).second) continue;
+    const VendorFacts* facts = facts_of(device);
+    if (facts != nullptr && !facts->cdi_command.empty()) {
+      checks.push_back(
+          {"containers", false, "no CDI spec has " + device.id, fmt::format("as root, run '{}'", facts->cdi_command)});
+    } else if (!device.files.empty()) {
+      checks.push_back(
+          {"containers", true,
+           fmt::format("{} has no CDI spec, so its nodes are passed as they are; 'allot cdi' writes one", kind)});
+    }
+  }
+  return checks;
+}
+
+}  // namespace allot

@@ -1,0 +1,30 @@
+#include "devices/facts.h"
+
+namespace allot::habana {
+namespace {
+
+/// Its place on the baseboard. Unlike the index, it is the same after a reboot and inside a container.
+size_t module_of(const Device& device) { return device.number("module_id").value_or(device.index); }
+
+void mask(const Visible& visible, Variables& env) {
+  env["HABANA_VISIBLE_MODULES"] =
+      join(visible.devices, ",", [](const Device* device) { return std::to_string(module_of(*device)); });
+}
+
+std::optional<Grouping> grouping(const Device& device) {
+  return Grouping{{1, 2, 4, 8}, Adjacency::preferred, module_of(device)};
+}
+
+}  // namespace
+
+VendorFacts facts() {
+  return {.name = "habana",
+          .domain = "habana.ai",
+          .type = "gaudi",
+          .mask_variables = {"HABANA_VISIBLE_MODULES", "HABANA_VISIBLE_DEVICES"},
+          .mask = mask,
+          .grouping = grouping,
+          .out_of_memory = {"PT_DEVMEM Allocation failed"}};
+}
+
+}  // namespace allot::habana

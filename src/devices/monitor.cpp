@@ -1,0 +1,211 @@
+#include "devices/monitor.h"
+
+#include <unistd.h>
+
+#include <csignal>
+#include <random>
+
+#include "devices/facts.h"
+#include "devices/probe.h"
+#include "os/host.h"
+#include "os/process.h"
+#include "os/process_table.h"
+#include "os/socket.h"
+#include "syntax/json.h"
+
+namespace allot {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// A driver without persistence mode takes seconds to wake each card, so a slow answer is still taken.
+constexpr int patiences_before_giving_up = 8;
+/// A tool that takes long is run less often.
+constexpr int rest_per_work = 10;
+constexpr int most_intervals = 10;
+
+struct Answer {
+  std::optional<Survey> survey;
+  std::string error;
+};
+BOOST_DESCRIBE_STRUCT(Answer, (), (survey, error))
+
+Survey complete_survey(Probe& probe) {
+  Survey survey = probe.survey();
+  probe.narrow(survey);
+  for (Sighting& each : survey.devices) {
+    apply_vendor_rules(each.device);
+    if (!each.device.numa && !each.address.empty())
+      each.device.numa = leading_number(read_value(system_path("/sys/bus/pci/devices") / each.address / "numa_node"));
+    each.reading.id = each.device.id;
+    for (DeviceUser& user : each.reading.users) {
+      user.name = name_of_process(user.pid);
+      user.supervisor = inherited_value(user.pid, supervisor_variable);
+    }
+  }
+  return survey;
+}
+
+/// While a device is lost, the others keep their indices and their grants, and go by id where they can, since a
+/// driver may or may not count the gap.
+Survey with_lost(Survey fresh, const Survey& before) {
+  const auto find_in = [](auto& survey, const Sighting& each) {
+    return std::ranges::find(survey.devices, each.device.id, [](const Sighting& other) { return other.device.id; });
+  };
+  if (std::ranges::all_of(before.devices,
+                          [&](const Sighting& each) { return find_in(fresh, each) != fresh.devices.end(); }))
+    return fresh;
+  Survey merged = before;
+  merged.warnings = fresh.warnings;
+  for (Sighting& each : merged.devices) {
+    const auto now = find_in(fresh, each);
+    each.reading = now != fresh.devices.end() ? now->reading
+                                              : Reading{each.device.id, "it is lost: its driver no longer reports it"};
+    each.device.attributes["mask"] = {"id"};
+  }
+  return merged;
+}
+
+}  // namespace
+
+Monitor::Monitor(EventLoop& loop, std::function<void()> changed)
+    : loop_(loop),
+      changed_(std::move(changed)),
+      interval_(duration_variable("ALLOT_PROBE_INTERVAL", 1s)),
+      patience_(duration_variable("ALLOT_PROBE_TIMEOUT", 8s)) {
+  for (const std::string& name : probe_names()) {
+    Watcher& watcher = watchers_.emplace_back(Watcher{{name}});
+    watcher.next = loop_.alarm([this, &watcher] { ring(watcher); });
+    watcher.next->set(at_once);
+  }
+}
+
+Monitor::~Monitor() {
+  for (Watcher& watcher : watchers_) dismiss(watcher);
+}
+
+std::vector<Outlook> Monitor::outlooks() const {
+  std::vector<Outlook> all;
+  for (const Watcher& watcher : watchers_) all.push_back(watcher.outlook);
+  return all;
+}
+
+void Monitor::ring(Watcher& watcher) {
+  if (!watcher.asked_at) return ask(watcher);
+  const std::string trouble = "no answer within " + format_duration(patience_);
+  const Time last_chance = *watcher.asked_at + patience_ * patiences_before_giving_up;
+  if (loop_.now() >= last_chance) return stumble(watcher, trouble);
+  watcher.outlook.trouble = trouble;
+  watcher.next->set(last_chance);
+  report(watcher);
+}
+
+void Monitor::ask(Watcher& watcher) {
+  if (!watcher.link) {
+    Pipe ends = make_socket_pair();
+    watcher.pid =
+        spawn_self({"probe", watcher.outlook.probe}, {STDIN_FILENO, STDERR_FILENO, STDERR_FILENO, ends.reader.get()});
+    watcher.link = loop_.link(std::move(ends.writer));
+    watcher.link->listen({[this, &watcher](std::string_view frame) { hear(watcher, frame); },
+                          [this, &watcher] { stumble(watcher, "its library or probe crashed"); }});
+  }
+  watcher.link->send("");
+  watcher.asked_at = loop_.now();
+  watcher.next->set(loop_.now() + patience_);
+}
+
+void Monitor::hear(Watcher& watcher, std::string_view frame) {
+  auto answer = from_tree<Answer>(parse_json(frame));
+  if (!answer.survey) return stumble(watcher, answer.error);
+  Outlook& outlook = watcher.outlook;
+  outlook.survey = with_lost(std::move(*answer.survey), outlook.survey);
+  outlook.trouble.clear();
+  watcher.setbacks = 0;
+  const Duration work = loop_.now() - std::exchange(watcher.asked_at, std::nullopt).value_or(loop_.now());
+  // Uneven, so that two servers which have both backed away from a device do not keep step.
+  const Duration rest = std::clamp(work * rest_per_work, interval_, interval_ * most_intervals) *
+                        (90 + std::random_device{}() % 20) / 100;
+  const bool has_anything = !outlook.survey.devices.empty() || !outlook.survey.warnings.empty();
+  watcher.next->set(has_anything ? loop_.now() + rest : never);
+  if (!has_anything) dismiss(watcher);
+  report(watcher);
+}
+
+void Monitor::stumble(Watcher& watcher, const std::string& trouble) {
+  constexpr int most_doublings = 6;
+  dismiss(watcher);
+  watcher.outlook.trouble = trouble;
+  watcher.asked_at.reset();
+  watcher.next->set(loop_.now() + interval_ * (1 << std::min(watcher.setbacks++, most_doublings)));
+  report(watcher);
+}
+
+void Monitor::report(Watcher& watcher) {
+  watcher.heard_of = true;
+  if (std::ranges::all_of(watchers_, &Watcher::heard_of)) changed_();
+}
+
+/// With its group, in which are the tools that it runs.
+void Monitor::dismiss(Watcher& watcher) {
+  if (std::exchange(watcher.link, nullptr)) kill(-watcher.pid, SIGKILL);
+}
+
+void run_probe(const std::string& name) {
+  become_helper();
+  end_group_with_parent();
+  std::unique_ptr<Probe> probe;
+  while (!read_some(handed_fd).empty()) {
+    Answer answer;
+    try {
+      if (!probe) probe = make_probe(name);
+      answer.survey = complete_survey(*probe);
+    } catch (const std::exception& error) {
+      answer.error = error.what();
+    }
+    if (!send_all(handed_fd, framed(write_json(to_tree(answer))))) return;
+  }
+}
+
+Node with_devices(Node host, const std::vector<Outlook>& outlooks) {
+  for (const Outlook& outlook : outlooks) {
+    const auto exists_here = [](const std::string& file) { return access(file.c_str(), F_OK) == 0; };
+    // A driver numbers its devices anew only if all others are shut out, so it is all of their nodes or none.
+    const bool has_files = std::ranges::all_of(outlook.survey.devices, [&](const Sighting& each) {
+      return !each.device.files.empty() && std::ranges::all_of(each.device.files, exists_here);
+    });
+    const size_t first_slot = host.devices.size();
+    std::map<std::string, size_t> first_index;  // Two descriptions may be of one vendor and type.
+    for (const Device& earlier : host.devices) first_index[earlier.vendor + '/' + earlier.type] = earlier.index + 1;
+    for (const Sighting& each : outlook.survey.devices) {
+      Device device = each.device;
+      if (!has_files) device.files.clear();
+      if (device.island) *device.island += first_slot;
+      device.index += first_index[device.vendor + '/' + device.type];
+      if (each.granted && host.devices.size() < DeviceSet::capacity) {
+        host.devices.push_back(std::move(device));
+      } else {
+        std::ranges::move(device.files, std::back_inserter(host.foreign_files));
+      }
+    }
+  }
+  return host;
+}
+
+Strings warnings_in(const std::vector<Outlook>& outlooks) {
+  Strings warnings;
+  for (const Outlook& outlook : outlooks) {
+    if (!outlook.trouble.empty())
+      warnings.push_back(fmt::format("cannot read the devices of {}: {}", outlook.probe, outlook.trouble));
+    for (const std::string& warning : outlook.survey.warnings) warnings.push_back(outlook.probe + ": " + warning);
+  }
+  return warnings;
+}
+
+std::vector<Outlook> look_once() {
+  EventLoop loop;
+  const Monitor monitor(loop, [&] { loop.stop(); });
+  loop.run();
+  return monitor.outlooks();
+}
+
+}  // namespace allot

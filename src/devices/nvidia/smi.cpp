@@ -1,0 +1,197 @@
+#include "devices/nvidia/smi.h"
+
+#include <re2/re2.h>
+
+#include "model/value.h"
+#include "os/process.h"
+#include "syntax/csv.h"
+#include "syntax/xml.h"
+
+namespace allot::nvidia {
+namespace {
+
+constexpr std::string_view no_devices = "No devices were found";
+
+/// Any figure may be "N/A".
+std::optional<Bytes> mebibytes(std::string_view text) {
+  const auto number = leading_number(text);
+  return number ? std::optional(*number * mebibyte) : std::nullopt;
+}
+
+void add_version(Attributes& attributes, const std::string& name, const std::string& text) {
+  if (read_version(text)) attributes[name] = {text};
+}
+
+/// The counters go by other names in each generation.
+std::optional<std::int64_t> uncorrected_errors(const Tree& gpu) {
+  std::optional<std::int64_t> total;
+  for (const auto* name : {"double_bit/total", "dram_uncorrectable", "sram_uncorrectable", "sram_uncorrectable_parity",
+                           "sram_uncorrectable_secded"}) {
+    if (const auto count = leading_number(text_at(gpu, std::string("ecc_errors/volatile/") + name)))
+      total = total.value_or(0) + *count;
+  }
+  return total;
+}
+
+Reading reading_of(const Tree& gpu) {
+  Reading reading{.used = mebibytes(text_at(gpu, "fb_memory_usage/used")),
+                  .load = leading_number(text_at(gpu, "utilization/gpu_util")),
+                  .temperature = leading_number(text_at(gpu, "temperature/gpu_temp")),
+                  .errors = uncorrected_errors(gpu)};
+  for (const auto* name :
+       {"power_readings/power_draw", "gpu_power_readings/power_draw", "gpu_power_readings/instant_power_draw"}) {
+    if (!reading.power) reading.power = leading_number(text_at(gpu, name));
+  }
+  if (const std::string action = text_at(gpu, "gpu_recovery_action"); action == "Reset" || action == "Reboot")
+    reading.fault = "the driver asks for a " + lower(action);
+  return reading;
+}
+
+void add_users(const Tree& gpu, Card& card) {
+  for (const Tree* process : all_at(gpu, "processes/process_info")) {
+    const auto pid = leading_number(text_at(*process, "pid"));
+    const auto memory = mebibytes(text_at(*process, "used_memory"));
+    if (!pid || !memory) continue;
+    const size_t instance = leading_number(text_at(*process, "gpu_instance_id")).value_or(-1);
+    const auto part = std::ranges::find(card.instances, instance, &MigInstance::gpu_instance);
+    (part == card.instances.end() ? card.reading : part->reading)
+        .users.push_back({static_cast<int>(*pid), *memory, text_at(*process, "type") == "G"});
+  }
+}
+
+std::vector<Card> cards_in_xml(const Tree& log) {
+  std::vector<Card> cards;
+  for (const Tree* gpu : all_at(log, "gpu")) {
+    Card& card =
+        cards.emplace_back(Card{.device = {.model = text_at(*gpu, "product_name"),
+                                           .id = text_at(*gpu, "uuid"),
+                                           .memory = mebibytes(text_at(*gpu, "fb_memory_usage/total")).value_or(0)},
+                                .reading = reading_of(*gpu),
+                                .address = pci_address(text_at(*gpu, "@id")),
+                                .minor = leading_number(text_at(*gpu, "minor_number")),
+                                .mig_enabled = text_at(*gpu, "mig_mode/current_mig") == "Enabled",
+                                .remapping_failed = text_at(*gpu, "remapped_rows/remapped_row_failure") == "Yes"});
+    add_version(card.device.attributes, "driver", text_at(log, "driver_version"));
+    add_version(card.device.attributes, "cuda", text_at(log, "cuda_version"));
+    for (const Tree* part : all_at(*gpu, "mig_devices/mig_device")) {
+      card.instances.push_back(
+          {.gpu_instance = static_cast<size_t>(leading_number(text_at(*part, "gpu_instance_id")).value_or(0)),
+           .compute_instance = static_cast<size_t>(leading_number(text_at(*part, "compute_instance_id")).value_or(0)),
+           .memory = mebibytes(text_at(*part, "fb_memory_usage/total")).value_or(0),
+           .reading = {.used = mebibytes(text_at(*part, "fb_memory_usage/used"))}});
+    }
+    add_users(*gpu, card);
+  }
+  return cards;
+}
+
+/// This form does not list MIG instances, so a divided card appears whole.
+std::vector<Card> cards_in_csv(std::string_view text) {
+  const std::vector<CsvRow> rows = parse_csv(text, {});
+  std::vector<Card> cards;
+  for (size_t row = 1; row < rows.size(); ++row) {
+    Variables cells;
+    for (size_t i = 0; i < std::min(rows[0].fields.size(), rows[row].fields.size()); ++i)
+      cells[rows[0].fields[i].substr(0, rows[0].fields[i].find(' '))] = rows[row].fields[i];
+    Card& card = cards.emplace_back(Card{
+        .device = {.model = cells["name"], .id = cells["uuid"], .memory = mebibytes(cells["memory.total"]).value_or(0)},
+        .reading = {.used = mebibytes(cells["memory.used"])},
+        .address = pci_address(cells["pci.bus_id"])});
+    add_version(card.device.attributes, "driver", cells["driver_version"]);
+    add_version(card.device.attributes, "capability", cells["compute_cap"]);
+  }
+  return cards;
+}
+
+std::vector<Card> cards_in_list(std::string_view text) {
+  static const RE2 whole(R"(GPU \d+: (.*) \(UUID: (\S+)\))");
+  static const RE2 part(R"(MIG (\S+) +Device +\d+: \(UUID: (\S+)\))");
+  std::vector<Card> cards;
+  for (const std::string& line : split(text, "\n")) {
+    std::string name;
+    std::string id;
+    if (RE2::FullMatch(line, whole, &name, &id)) cards.push_back({.device = {.model = name, .id = id}});
+    if (cards.empty() || !RE2::FullMatch(line, part, &name, &id)) continue;
+    cards.back().mig_enabled = true;
+    cards.back().instances.push_back({id, name});
+  }
+  return cards;
+}
+
+/// The rows of the GPUs, without their names.
+std::vector<Strings> topology_rows(std::string text) {
+  static const RE2 colour("\x1b\\[[0-9;]*m");
+  RE2::GlobalReplace(&text, colour, "");
+  std::vector<Strings> rows;
+  for (const std::string& line : split(text, "\n")) {
+    const Strings cells = split(line, " \t");
+    const bool is_next = cells.front() == fmt::format("GPU{}", rows.size()) && cells.size() > rows.size() + 1 &&
+                         cells[rows.size() + 1] == "X";
+    if (is_next) rows.emplace_back(cells.begin() + 1, cells.end());
+  }
+  return rows;
+}
+
+Survey survey_with_topology(std::vector<Card> cards, const std::vector<Strings>& rows) {
+  for (size_t card = 0; card < std::min(cards.size(), rows.size()); ++card) {
+    // After the links come the CPUs, and then the NUMA node.
+    const auto cpus = std::ranges::find_if(rows[card], [](const std::string& cell) { return is_digit(cell.front()); });
+    if (rows[card].end() - cpus > 1) cards[card].device.numa = leading_number(cpus[1]);
+  }
+  Survey survey = survey_of(
+      cards, [&](size_t a, size_t b) { return a < rows.size() && b < rows[a].size() && rows[a][b].starts_with("NV"); });
+  survey.source = "nvidia-smi";
+  return survey;
+}
+
+/// What the XML lacks. An older tool refuses a field that it does not know, which costs only that field.
+void add_details(std::vector<Card>& cards) {
+  const auto same = [&](const Card& other) {
+    return std::ranges::find(cards, other.device.id, [](const Card& card) { return card.device.id; });
+  };
+  for (const Card& queried :
+       cards_in_csv(run_tool({"nvidia-smi", "--query-gpu=uuid,compute_cap", "--format=csv"}).output)) {
+    if (const auto card = same(queried); card != cards.end())
+      card->device.attributes.insert(queried.device.attributes.begin(), queried.device.attributes.end());
+  }
+  if (std::ranges::none_of(cards, &Card::mig_enabled)) return;
+  for (const Card& listed : cards_in_list(run_tool({"nvidia-smi", "-L"}).output)) {
+    const auto card = same(listed);
+    for (size_t i = 0; card != cards.end() && i < std::min(card->instances.size(), listed.instances.size()); ++i) {
+      card->instances[i].id = listed.instances[i].id;
+      card->instances[i].profile = listed.instances[i].profile;
+    }
+  }
+}
+
+}  // namespace
+
+Survey survey_with_smi() {
+  const ToolResult result = run_tool({"nvidia-smi", "-q", "-x"});
+  if (result.complaint() == no_devices) return {.source = "nvidia-smi"};
+  // With a card lost, it reports the others and still fails.
+  const size_t start = result.output.find('<');
+  if (start == std::string::npos) fail("nvidia-smi failed: {}", result.complaint());
+  std::vector<Card> cards = cards_in_xml(parse_xml(result.output.substr(start), Location::in("nvidia-smi -q -x")));
+  std::erase_if(cards, [](const Card& card) { return !card.device.id.starts_with("GPU-"); });
+  add_details(cards);
+  const std::vector<Strings> rows =
+      topology_rows(cards.size() > 1 ? run_tool({"nvidia-smi", "topo", "-m"}).output : "");
+  return survey_with_topology(std::move(cards), rows);
+}
+
+std::optional<Survey> read_smi(const Recording& recording) {
+  const std::string_view text = trim(recording.text);
+  if (text == no_devices) return Survey{};
+  if (recording.tree.key() == "nvidia_smi_log") return survey_with_topology(cards_in_xml(recording.tree), {});
+  if (!recording.tree.is_null()) return std::nullopt;
+  if (auto cards = cards_in_list(text); !cards.empty()) return survey_with_topology(std::move(cards), {});
+  if (const auto rows = topology_rows(recording.text); !rows.empty())
+    return survey_with_topology(std::vector<Card>(rows.size()), rows);
+  const Strings heading = split(text.substr(0, text.find('\n')), ",");
+  const auto has = [&](std::string_view field) { return std::ranges::count(heading, field) > 0; };
+  if (!has("name") || has("module_id") || !(has("uuid") || has("memory.total [MiB]"))) return std::nullopt;
+  return survey_with_topology(cards_in_csv(text), {});
+}
+
+}  // namespace allot::nvidia

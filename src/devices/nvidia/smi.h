@@ -1,0 +1,15 @@
+#pragma once
+
+#include "devices/nvidia/common.h"
+#include "devices/probe.h"
+
+// What nvidia-smi prints.
+namespace allot::nvidia {
+
+/// Asks the tool. Throws a Failure if it does not work.
+Survey survey_with_smi();
+
+/// Of `-q -x`, `--query-gpu` as CSV with its heading, `-L` or `topo -m`.
+std::optional<Survey> read_smi(const Recording& recording);
+
+}  // namespace allot::nvidia

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "model/node.h"
+#include "os/files.h"
+#include "syntax/model_codec.h"
+
+namespace allot {
+
+/// A device, and how it is.
+struct Sighting {
+  Device device;
+  Reading reading;
+  std::string address;  ///< On the PCI bus: "0000:3b:00.0".
+  Strings aliases;      ///< What a mask may call it, besides its id.
+  bool granted = true;  ///< False if a mask that allot inherited leaves it out.
+};
+
+/// One look at one vendor's devices.
+struct Survey {
+  std::vector<Sighting> devices;
+  std::string source;  ///< The library, tool or files that told.
+  Strings warnings;
+  Strings notes;
+
+  /// Gives it the next index, which is also its alias, and an id if it has none.
+  Sighting& add(Device device, std::string address = {});
+  /// An island is a set in which every two are linked, so a mesh that is not complete makes several.
+  void find_islands(const std::function<bool(size_t, size_t)>& linked);
+  /// Keeps those that the variable lists, by alias or by the start of an id, if it is set. As drivers do, it stops at
+  /// an entry that names none.
+  void narrow_by(const char* variable);
+  /// Keeps those that pass, because of that variable.
+  void narrow(const char* variable, const std::function<bool(Sighting&)>& keep);
+};
+
+BOOST_DESCRIBE_STRUCT(Sighting, (), (device, reading, address, aliases, granted))
+BOOST_DESCRIBE_STRUCT(Survey, (), (devices, source, warnings, notes))
+
+/// An absolute path of this machine, or below $ALLOT_SYSROOT, where tests put hardware of their own.
+Path system_path(const Path& path);
+
+/// "0000:3b:00.0", from any of the ways in which tools write it; empty if it is none.
+std::string pci_address(std::string_view text);
+
+/// The trimmed cells of each line of a table that is drawn with '|'.
+std::vector<Strings> table_rows(std::string_view text);
+
+/// What a tool printed. Throws a Failure with its complaint if it fails.
+std::string output_of(const Strings& command);
+
+}  // namespace allot

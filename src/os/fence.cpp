@@ -1,0 +1,192 @@
+#include "os/fence.h"
+
+#include <fcntl.h>
+#include <linux/bpf.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+
+#include <cstring>
+
+#include "model/error.h"
+#include "os/cgroup.h"
+#include "os/host.h"
+
+namespace allot {
+namespace {
+
+constexpr auto own_leaf = "allot-services";
+
+struct DeviceNumber {
+  bool is_block = false;
+  unsigned major = 0;
+  unsigned minor = 0;
+};
+
+bool try_set(const Path& file, std::string_view value) {
+  const Fd fd(open(file.c_str(), O_WRONLY | O_CLOEXEC));
+  return fd && write_all(fd.get(), value);
+}
+
+void set(const Path& file, std::string_view value) {
+  if (!try_set(file, value)) fail_to("write " + file.string());
+}
+
+std::optional<Path> version_1_parent(std::string_view controller) {
+  return variable("ALLOT_CGROUPS") == "v2" ? std::nullopt : own_cgroup_directory(controller);
+}
+
+std::optional<Path> version_2_parent() {
+  const std::optional<Path> own = own_cgroup_directory("");
+  return own && own->filename() == own_leaf ? own->parent_path() : own;
+}
+
+std::vector<DeviceNumber> numbers_of(const Strings& files) {
+  std::vector<DeviceNumber> numbers;
+  for (const std::string& file : files) {
+    struct stat facts{};
+    if (stat(file.c_str(), &facts) != 0 || !(S_ISCHR(facts.st_mode) || S_ISBLK(facts.st_mode))) continue;
+    numbers.push_back({S_ISBLK(facts.st_mode), major(facts.st_rdev), minor(facts.st_rdev)});
+  }
+  return numbers;
+}
+
+/// Version 2 has no list of devices; it asks a program, which answers 1 to allow.
+std::vector<bpf_insn> program_denying(const std::vector<DeviceNumber>& devices) {
+  const auto load = [](std::uint8_t into, size_t offset) {
+    return bpf_insn{BPF_LDX | BPF_MEM | BPF_W, into, BPF_REG_1, static_cast<short>(offset), 0};
+  };
+  const auto skip_unless = [](std::uint8_t held, unsigned value, short count) {
+    return bpf_insn{BPF_JMP | BPF_JNE, held, 0, count, static_cast<int>(value)};
+  };
+  const auto answer = [](int value) { return bpf_insn{BPF_ALU64 | BPF_MOV, BPF_REG_0, 0, 0, value}; };
+  const bpf_insn done{BPF_JMP | BPF_EXIT};
+  std::vector program{
+      load(BPF_REG_2, offsetof(bpf_cgroup_dev_ctx, access_type)), bpf_insn{BPF_ALU | BPF_AND, BPF_REG_2, 0, 0, 0xFFFF},
+      load(BPF_REG_3, offsetof(bpf_cgroup_dev_ctx, major)), load(BPF_REG_4, offsetof(bpf_cgroup_dev_ctx, minor))};
+  for (const DeviceNumber& device : devices) {
+    program.insert(program.end(),
+                   {skip_unless(BPF_REG_2, device.is_block ? BPF_DEVCG_DEV_BLOCK : BPF_DEVCG_DEV_CHAR, 4),
+                    skip_unless(BPF_REG_3, device.major, 3), skip_unless(BPF_REG_4, device.minor, 2), answer(0), done});
+  }
+  program.insert(program.end(), {answer(1), done});
+  return program;
+}
+
+void attach(const std::vector<bpf_insn>& program, const Path& cgroup) {
+  bpf_attr request;
+  const auto call = [&](bpf_cmd command) {
+    return checked(static_cast<int>(syscall(SYS_bpf, command, &request, sizeof request)), "filter devices");
+  };
+  std::memset(&request, 0, sizeof request);
+  request.prog_type = BPF_PROG_TYPE_CGROUP_DEVICE;
+  request.insns = reinterpret_cast<std::uintptr_t>(program.data());
+  request.insn_cnt = program.size();
+  request.license = reinterpret_cast<std::uintptr_t>("Apache-2.0");
+  const Fd loaded(call(BPF_PROG_LOAD));
+  const Fd directory = open_file(cgroup, O_RDONLY | O_DIRECTORY);
+  std::memset(&request, 0, sizeof request);
+  request.target_fd = directory.get();
+  request.attach_bpf_fd = loaded.get();
+  request.attach_type = BPF_CGROUP_DEVICE;
+  request.attach_flags = BPF_F_ALLOW_MULTI;
+  call(BPF_PROG_ATTACH);
+}
+
+bool can_set(const Limits& limits) {
+  try {
+    const Cgroup trial("trial-" + random_token(), limits);
+    return true;
+  } catch (const Failure&) {
+    return false;
+  }
+}
+
+}  // namespace
+
+Cgroup::Directory::Directory(Path where, bool version_1) : path(std::move(where)), is_version_1(version_1) {
+  checked(mkdir(path.c_str(), S_IRWXU | S_IRGRP | S_IXGRP | S_IROTH | S_IXOTH), "make the cgroup " + path.string());
+  // Moving a single thread, as "tasks" does, spares the kernel a global lock.
+  entrance = Fd(open((path / (version_1 ? "tasks" : "cgroup.procs")).c_str(), O_WRONLY | O_CLOEXEC));
+}
+
+Cgroup::Directory::~Directory() { rmdir(path.c_str()); }
+
+Cgroup::Cgroup(const std::string& name, const Limits& limits) : name_("allot-" + name) {
+  if (limits.cpus) limit_cpus(*limits.cpus);
+  if (limits.memory) limit_memory(*limits.memory);
+  if (!limits.denied_files.empty()) deny(limits.denied_files);
+}
+
+const Cgroup::Directory& Cgroup::directory_for(std::string_view controller) {
+  const std::optional<Path> version_1 = version_1_parent(controller);
+  const std::optional<Path> parent = version_1 ? version_1 : version_2_parent();
+  if (!parent) fail("there is no cgroup for {}", controller);
+  return directories_.try_emplace(*parent, *parent / name_, version_1.has_value()).first->second;
+}
+
+void Cgroup::limit_cpus(Milli cpus) {
+  constexpr std::int64_t period = 100'000;  // The kernel's default, in microseconds. A quota is at least 1,000.
+  const std::int64_t quota = std::max<std::int64_t>(cpus * period / one_whole, 1000);
+  const Directory& directory = directory_for("cpu");
+  if (!directory.is_version_1) return set(directory.path / "cpu.max", fmt::format("{} {}", quota, period));
+  // Version 1 refuses a quota above an ancestor's, which then is the limit anyway.
+  if (!try_set(directory.path / "cpu.cfs_quota_us", std::to_string(quota)) && errno != EINVAL) fail_to("limit CPUs");
+}
+
+void Cgroup::limit_memory(Bytes memory) {
+  const Directory& directory = directory_for("memory");
+  set(directory.path / (directory.is_version_1 ? "memory.limit_in_bytes" : "memory.max"), std::to_string(memory));
+  // These exist only where swap is accounted.
+  try_set(directory.path / "memory.memsw.limit_in_bytes", std::to_string(memory));
+  try_set(directory.path / "memory.swap.max", "0");
+}
+
+void Cgroup::deny(const Strings& files) {
+  const Directory& directory = directory_for("devices");
+  if (!directory.is_version_1) return attach(program_denying(numbers_of(files)), directory.path);
+  for (const DeviceNumber& device : numbers_of(files)) {
+    set(directory.path / "devices.deny",
+        fmt::format("{} {}:{} rwm", device.is_block ? 'b' : 'c', device.major, device.minor));
+  }
+}
+
+std::vector<int> Cgroup::entrances() const {
+  std::vector<int> fds;
+  for (const auto& [parent, directory] : directories_) fds.push_back(directory.entrance.get());
+  return fds;
+}
+
+bool Cgroup::ran_out_of_memory() const {
+  return std::ranges::any_of(directories_, [](const auto& entry) {
+    constexpr std::string_view key = "\noom_kill ";
+    const std::string events =
+        read_value(entry.second.path / (entry.second.is_version_1 ? "memory.oom_control" : "memory.events"));
+    const size_t found = events.find(key);
+    return found != std::string::npos && leading_number(events.substr(found + key.size())) > 0;
+  });
+}
+
+void Cgroup::remove(const std::string& name) {
+  for (const auto& parent :
+       {version_1_parent("cpu"), version_1_parent("memory"), version_1_parent("devices"), version_2_parent()}) {
+    if (parent) rmdir((*parent / ("allot-" + name)).c_str());
+  }
+}
+
+Fences available_fences() {
+  if (variable("ALLOT_CGROUPS") == "off") return {};
+  return {can_set({.cpus = one_whole}), can_set({.memory = 1024 * mebibyte}), can_set({.denied_files = {"/dev/full"}})};
+}
+
+void make_way_for_cgroups() {
+  const std::optional<Path> own = own_cgroup_directory("");
+  if (!own || own->filename() == own_leaf || variable("ALLOT_CGROUPS") == "off") return;
+  if (read_value(*own / "cgroup.procs") != std::to_string(getpid())) return;
+  mkdir((*own / own_leaf).c_str(), S_IRWXU);
+  if (!try_set(*own / own_leaf / "cgroup.procs", "0")) return;
+  for (const auto* controller : {"+cpu", "+memory"}) try_set(*own / "cgroup.subtree_control", controller);
+}
+
+}  // namespace allot

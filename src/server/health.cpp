@@ -1,0 +1,185 @@
+#include "server/health.h"
+
+#include "os/log.h"
+#include "server/fleet_views.h"
+
+namespace allot {
+namespace {
+
+/// The evidence is only ever circumstantial, so a device gets another chance.
+constexpr Duration quarantine_lasts = std::chrono::hours(1);
+constexpr auto healthy = "healthy";
+
+}  // namespace
+
+void Health::take(NodeId node, const std::vector<Reading>& readings) {
+  const std::vector<Device>& devices = state_.scheduler.fleet().node(node).devices;
+  for (Slot slot = 0; slot < devices.size(); ++slot) {
+    const DeviceKey key{node, devices[slot].id};
+    Watched& device = watched(key);
+    const auto reading = std::ranges::find(readings, key.second, &Reading::id);
+    if (reading == readings.end()) continue;
+    if (reading->fault != device.reading.fault)
+      log("device {}: {}", key.second, reading->fault.empty() ? "it is well again" : reading->fault);
+    device.reading = *reading;
+    if (reading->fault.empty() && !device.mark.waived_fault.empty())
+      mark(key, {device.mark.drained, device.mark.quarantined, device.mark.quarantine_ends});
+    device.neighbours.update(state_.scheduler, node, slot, *reading);
+    for (const auto& [reservation, held, share] : device.neighbours.overruns()) {
+      overruns_.try_emplace(reservation, fmt::format("it held {} of device memory, over its share of {}",
+                                                     format_rough_size(held), format_rough_size(share)));
+      state_.scheduler.stop_for_overrun(reservation);
+    }
+  }
+  withhold(node);
+}
+
+void Health::end(const Reservation& reservation, AttemptId attempt, Outcome& outcome) {
+  const auto open = std::ranges::find(reservation.attempts, attempt, &Attempt::id);
+  if (open == reservation.attempts.end()) return;
+  const NodeId node = reservation.seat.node;
+  const auto overrun = overruns_.extract(reservation.id);
+  if (open->stopping == StopReason::over_share && outcome.ending == Ending::stopped) {
+    outcome.ending = Ending::overran;
+    outcome.detail = "stopped: " + (overrun ? overrun.mapped() : "it held more device memory than its share");
+    outcome.out_of_device_memory = true;
+  }
+  Suspicion::Verdicts verdicts = suspicion_.note(state_.scheduler, reservation, attempt, outcome);
+  if (outcome.ending == Ending::locked_out) {
+    // Until the next reading says which of them it was.
+    for (const DeviceClaim& claim : reservation.seat.claim.devices)
+      watched({node, state_.scheduler.fleet().node(node).devices[claim.slot].id}).reading.locked = true;
+    verdicts.changed.insert(node);
+    outcome.ending = Ending::unstarted;
+  }
+  state_.scheduler.end(attempt, outcome, state_.clock.now());
+  carry_out(verdicts);
+}
+
+void Health::carry_out(const Suspicion::Verdicts& verdicts) {
+  for (const auto& [device, failures] : verdicts.convicted) {
+    for (const auto& [task, count] : failures) state_.scheduler.forgive(task.first, task.second, count);
+    DeviceMark changed = watched(device).mark;
+    if (changed.quarantined) continue;
+    changed.quarantined = fmt::format("{} of job {} failed on it in a row, while the same work succeeded elsewhere",
+                                      counted(failures.size(), "task"), to_string(failures.rbegin()->first.first));
+    changed.quarantine_ends = state_.clock.now() + quarantine_lasts;
+    log("device {} is quarantined: {}", device.second, *changed.quarantined);
+    mark(device, changed);
+  }
+  for (const DeviceKey& device : verdicts.acquitted)
+    mark(device, {watched(device).mark.drained, {}, {}, watched(device).mark.waived_fault});
+  for (const NodeId node : verdicts.changed) withhold(node);
+}
+
+void Health::drain(const Strings& names, const std::string& reason) {
+  std::vector<DeviceKey> devices;
+  for (const std::string& name : names) devices.push_back(find(name));
+  for (const DeviceKey& device : devices) {
+    DeviceMark changed = watched(device).mark;
+    changed.drained = reason.empty() ? "by hand" : reason;
+    mark(device, changed);
+    withhold(device.first);
+  }
+}
+
+void Health::restore(const Strings& names) {
+  std::vector<DeviceKey> devices;
+  for (const std::string& name : names) devices.push_back(find(name));
+  for (const DeviceKey& device : devices) {
+    // Ending a drain must not also overrule a fault that came since; a second restore does that.
+    const Watched& now = watched(device);
+    mark(device, {.waived_fault = now.mark.drained ? now.mark.waived_fault : now.reading.fault});
+    suspicion_.forget(device);
+    withhold(device.first);
+  }
+}
+
+void Health::describe(NodeId node, DeviceView& view) const {
+  const auto found = devices_.find({node, view.id});
+  if (found == devices_.end()) return;
+  const auto [health, reason] = standing_of(found->first);
+  view.health = health;
+  view.reason = reason;
+  add_reading(view, found->second.reading);
+  if (found->second.reading.locked) view.outsiders.push_back({"another allot server", view.memory_mib});
+  for (const auto& [label, memory] : found->second.neighbours.outsiders())
+    view.outsiders.push_back({label, memory / mebibyte});
+}
+
+Health::Watched& Health::watched(const DeviceKey& device) {
+  const auto [entry, is_new] = devices_.try_emplace(device);
+  if (is_new) entry->second.mark = state_.store.mark(state_.scheduler.fleet().node(device.first).name, device.second);
+  if (is_new && entry->second.mark.quarantined) probation_->set(at_once);
+  return entry->second;
+}
+
+Health::Standing Health::standing_of(const DeviceKey& device) const {
+  const auto& [reading, mark, neighbours] = devices_.at(device);
+  if (mark.drained) return {"drained", *mark.drained};
+  if (!reading.fault.empty() && reading.fault != mark.waived_fault) return {"faulty", reading.fault};
+  if (mark.quarantined) return {"quarantined", *mark.quarantined};
+  if (suspicion_.suspects(device))
+    return {"suspect", "tasks keep failing on it, so it waits to see how the same work does elsewhere"};
+  return {healthy, ""};
+}
+
+DeviceKey Health::find(const std::string& name) const {
+  std::vector<DeviceKey> found;
+  const std::vector<Node>& nodes = state_.scheduler.fleet().nodes();
+  for (NodeId node = 0; node < nodes.size(); ++node) {
+    for (const Device& device : nodes[node].devices) {
+      const std::string own =
+          name.starts_with(nodes[node].name + ':') ? name.substr(nodes[node].name.size() + 1) : name;
+      if (own == device.id || own == std::to_string(device.index)) found.emplace_back(node, device.id);
+    }
+  }
+  if (found.size() == 1) return found.front();
+  if (found.empty()) throw NotFound(fmt::format("there is no device {}; 'allot devices' lists them", quote(name)));
+  reject("{} could be any of {} devices; give an id, NODE:ID or NODE:INDEX", quote(name), found.size());
+}
+
+void Health::mark(const DeviceKey& device, const DeviceMark& mark) {
+  watched(device).mark = mark;
+  state_.store.put_mark(state_.scheduler.fleet().node(device.first).name, device.second, mark);
+  if (mark.quarantined) probation_->set(at_once);
+}
+
+void Health::lift_quarantines() {
+  Time next = never;
+  for (const auto& [device, each] : devices_) {
+    if (!each.mark.quarantined) continue;
+    if (each.mark.quarantine_ends > state_.clock.now()) {
+      next = std::min(next, each.mark.quarantine_ends);
+      continue;
+    }
+    mark(device, {each.mark.drained, {}, {}, each.mark.waived_fault});
+    suspicion_.forget(device);
+    withhold(device.first);
+  }
+  probation_->set(next);
+}
+
+void Health::withhold(NodeId node) {
+  const std::vector<Device>& devices = state_.scheduler.fleet().node(node).devices;
+  std::vector<Occupant> withheld;
+  for (Slot slot = 0; slot < devices.size(); ++slot) {
+    const Device& device = devices[slot];
+    const Watched& now = watched({node, device.id});
+    const auto keep = [&](std::string label, Charge charge) {
+      withheld.push_back({std::move(label), {.devices = {{slot, charge}}}});
+    };
+    if (const auto [health, reason] = standing_of({node, device.id}); health != healthy) {
+      keep(fmt::format("its state (device {} is {}: {})", device.index, health, reason), device.capacity());
+    } else if (now.reading.locked) {
+      keep("another allot server on that machine", device.capacity());
+    } else {
+      for (const auto& [label, memory] : now.neighbours.outsiders())
+        keep(fmt::format("{}, with {}", label, format_rough_size(memory)), memory * one_whole);
+    }
+  }
+  state_.scheduler.withhold(node, std::move(withheld));
+  state_.touch();
+}
+
+}  // namespace allot

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "protocol/views.h"
+#include "server/neighbours.h"
+#include "server/state.h"
+#include "server/suspicion.h"
+
+namespace allot {
+
+/// Decides which devices are in service and how much of each is allot's to give, and keeps the scheduler told.
+class Health {
+ public:
+  explicit Health(ServerState& state) : state_(state) {}
+
+  /// For a node that has joined, changed or just reported.
+  void take(NodeId node, const std::vector<Reading>& readings);
+  /// Ends an open attempt in the scheduler, and draws the conclusions about its devices.
+  void end(const Reservation& reservation, AttemptId attempt, Outcome& outcome);
+
+  /// Each of `names` is an id, an index, or NODE:INDEX. Throws NotFound, and then changes nothing.
+  void drain(const Strings& names, const std::string& reason);
+  void restore(const Strings& names);
+
+  /// Adds health, its reason, readings and outsiders.
+  void describe(NodeId node, DeviceView& view) const;
+
+ private:
+  struct Watched {
+    Reading reading;
+    DeviceMark mark;
+    Neighbours neighbours;
+  };
+  struct Standing {
+    std::string health;
+    std::string reason;
+  };
+
+  Watched& watched(const DeviceKey& device);
+  [[nodiscard]] Standing standing_of(const DeviceKey& device) const;
+  [[nodiscard]] DeviceKey find(const std::string& name) const;
+  void mark(const DeviceKey& device, const DeviceMark& mark);
+  void carry_out(const Suspicion::Verdicts& verdicts);
+  void lift_quarantines();
+  void withhold(NodeId node);
+
+  ServerState& state_;
+  std::map<DeviceKey, Watched> devices_;
+  Suspicion suspicion_;
+  std::map<ReservationId, std::string> overruns_;  // Why each is being stopped.
+  std::unique_ptr<Alarm> probation_ = state_.clock.alarm([this] { lift_quarantines(); });
+};
+
+}  // namespace allot

@@ -1,0 +1,92 @@
+#include "server/neighbours.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace allot {
+namespace {
+
+/// What a driver and a display server hold, and what a whole desktop does, as far as its programs are known just to
+/// draw.
+constexpr Bytes always_tolerated = 768 * mebibyte;
+constexpr Bytes tolerated_for_drawing = 2048 * mebibyte;
+/// Frameworks that are told a limit do not count their context in it.
+constexpr Bytes context_allowance = 512 * mebibyte;
+
+/// Ranks reach into one another's devices, so a gang counts as one, under its first reservation.
+ReservationId account_of(const Scheduler& scheduler, const Reservation& reservation) {
+  const LiveJob& live = *scheduler.find(reservation.job);
+  return live.job().gang ? *live.reservations.begin() : reservation.id;
+}
+
+}  // namespace
+
+void Neighbours::update(const Scheduler& scheduler, NodeId node, Slot slot, const Reading& reading) {
+  const Device& device = scheduler.fleet().node(node).devices[slot];
+  std::map<ReservationId, Tenant> tenants;
+  for (const Reservation* each : scheduler.reservations().on(node)) {
+    const auto claim = std::ranges::find(each->seat.claim.devices, slot, &DeviceClaim::slot);
+    if (claim == each->seat.claim.devices.end()) continue;
+    Tenant& tenant = tenants[account_of(scheduler, *each)];
+    tenant.share += claim->charge / one_whole;
+    tenant.whole = tenant.share >= device.memory;
+  }
+
+  outsiders_.clear();
+  Bytes explained = 0;
+  Bytes drawing = 0;
+  for (const DeviceUser& user : reading.users) {
+    const Reservation* owner = scheduler.reservations().find(user.reservation);
+    const auto tenant = owner == nullptr ? tenants.end() : tenants.find(account_of(scheduler, *owner));
+    if (tenant != tenants.end()) {
+      tenant->second.held += user.memory;
+    } else if (user.name.empty()) {
+      continue;  // From inside a container, allot's own tasks look like this too.
+    } else {
+      outsiders_.push_back({fmt::format("process {} ({}) outside allot", user.pid, user.name), user.memory});
+      if (user.graphics) drawing += user.memory;
+    }
+    explained += user.memory;
+  }
+
+  Bytes listed = 0;
+  for (const DeviceUser& user : reading.users) listed += user.memory;
+  Bytes untouched = 0;
+  for (const auto& [id, tenant] : tenants) untouched += std::max<Bytes>(tenant.share - tenant.held, 0);
+  estimate_unseen(std::max(reading.used.value_or(0), listed) - explained, untouched);
+  if (unseen_ > always_tolerated || outsiders_.empty()) {
+    const auto hidden = std::ranges::find(reading.users, "", &DeviceUser::name);
+    outsiders_.push_back({hidden == reading.users.end() ? "a process outside allot"
+                                                        : fmt::format("process {} outside allot", hidden->pid),
+                          unseen_});
+  }
+
+  Bytes outside = 0;
+  for (const Outsider& outsider : outsiders_) outside += outsider.memory;
+  if (device.memory == 0 ||
+      outside <= std::min(always_tolerated + std::min(drawing, tolerated_for_drawing), device.memory / 2))
+    outsiders_.clear();
+  find_overruns(tenants);
+}
+
+/// Memory that no known process explains may be that of allot's tasks, as far as their reservations go, even those
+/// that have only just ended. But a new reservation does not explain away what was there before it.
+void Neighbours::estimate_unseen(Bytes unexplained, Bytes untouched) {
+  const Bytes could_be_ours = std::max(untouched, std::exchange(untouched_before_, untouched));
+  unseen_ = std::clamp(unseen_, std::max<Bytes>(unexplained - could_be_ours, 0), unexplained);
+}
+
+void Neighbours::find_overruns(const std::map<ReservationId, Tenant>& tenants) {
+  overruns_.clear();
+  std::set<ReservationId> over;
+  for (const auto& [id, tenant] : tenants) {
+    if (tenant.whole || tenant.held <= tenant.share + std::min(context_allowance, tenant.share / 10)) continue;
+    over.insert(id);
+    if (over_before_.contains(id)) overruns_.push_back({id, tenant.held, tenant.share});
+  }
+  over_before_ = std::move(over);
+}
+
+}  // namespace allot

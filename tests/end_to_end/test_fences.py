@@ -1,0 +1,173 @@
+"""Cgroups and containers, with device nodes that the tests make. They need root."""
+
+import json
+import os
+import shutil
+import stat
+import subprocess
+import tarfile
+from pathlib import Path
+
+import pytest
+from driver import PATIENCE, UNTIL_GO, eventually
+
+# Drivers that every kernel has, and that nothing else in a task needs: /dev/full and /dev/random.
+SPARE_DEVICES = [os.makedev(1, 7), os.makedev(1, 8)]
+OPENABLE = "for node in {}*; do head -c1 $node >/dev/null 2>&1 && echo ${{node##*/}}; done; true"
+
+
+def make_nodes(allot, names, numbers=SPARE_DEVICES):
+    directory = allot.directory / "root/dev"
+    directory.mkdir(parents=True)
+    try:
+        for name, number in zip(names, numbers, strict=True):
+            os.mknod(directory / name, stat.S_IFCHR | 0o666, number)
+        (directory / names[0]).open("rb").close()
+    except PermissionError:
+        pytest.skip("device nodes cannot be made here")
+    return directory
+
+
+def require_fence(allot, words):
+    fences = next(check for check in allot.json("doctor", code=None)["checks"] if check["subject"] == "fences")
+    if words not in fences["finding"].partition(";")[0]:
+        pytest.skip(f"{words} is not possible here")
+
+
+@pytest.mark.parametrize("version", ["any", "v2"])
+def test_a_task_can_open_only_its_own_device_nodes(allot, version):
+    allot.env.update(STAND_IN_GPUS="T4,15360,7.5,1,0;T4,15360,7.5,2,0", ALLOT_CGROUPS=version)
+    script = "echo ${CUDA_VISIBLE_DEVICES:--}; " + OPENABLE.format(make_nodes(allot, ["nvidia1", "nvidia2"]) / "nvidia")
+    require_fence(allot, "denial")
+    # A driver counts only what can be opened, so the one that is left is its device 0.
+    assert allot.shell(script, "-d", "gpu, index == 1").stdout.split() == ["0", "nvidia2"]
+    assert allot.shell(script).stdout.split() == ["-"]
+    assert allot.shell(script, "-e", "CUDA_VISIBLE_DEVICES=1").stdout.split() == ["1", "nvidia1", "nvidia2"]
+    assert allot.shell(script, "-d", "gpu", "--cpus", "0.5", "--ranks", "2").stdout.split().count("nvidia1") == 2
+    allot("server", "restart", env={**allot.env, "CUDA_VISIBLE_DEVICES": "1"})
+    assert allot.shell(script, "-d", "gpu").stdout.split() == ["0", "nvidia2"]
+    allot("server", "restart", env={**allot.env, "ALLOT_CGROUPS": "off"})
+    assert allot.shell(script, "-d", "gpu, index == 1").stdout.split() == ["1", "nvidia1", "nvidia2"]
+
+
+def test_memory_is_limited_and_the_cause_is_named(allot):
+    require_fence(allot, "memory")
+    hog = "exec python3 -c 'b\"x\" * (300 << 20)'"
+    assert "out of memory: killed at its limit of 100MiB" in allot.shell(hog, "--memory", "100MiB", code=137).stderr
+    allot.shell(hog, "--memory", "600MiB")
+    allot.shell(hog)
+
+
+def test_cpus_are_capped_only_if_asked_for_and_the_cgroup_is_removed(allot):
+    require_fence(allot, "CPUs")
+    assert "allot-" not in allot.shell("cat /proc/self/cgroup").stdout
+    job = allot.submit(f"echo $ALLOT_SUPERVISOR > name; {UNTIL_GO}", "--cpus", "0.25")
+    [cgroup] = Path("/sys/fs/cgroup").rglob("allot-" + eventually(lambda: allot.lines("name"))[0])
+    quota = cgroup / "cpu.max" if (cgroup / "cpu.max").exists() else cgroup / "cpu.cfs_quota_us"
+    assert quota.read_text().split()[0] == "25000"
+    allot("cancel", job)
+    allot("wait", job, code=1)
+    assert not cgroup.exists()
+
+
+IMAGE = "localhost/allot-test"
+
+
+@pytest.fixture
+def podman(allot):
+    """A store of its own with one image, two widgets, and a directory of CDI specs that only this server sees."""
+    if os.geteuid() != 0 or not shutil.which("podman") or not shutil.which("busybox"):
+        pytest.skip("this needs root, podman and busybox")
+    make_nodes(allot, ["widget0", "widget1"])
+    allot.write("config/allot/devices/widget.yaml", "{vendor: acme, type: w, glob: /dev/widget*}")
+    store = allot.directory / "store"
+    run_root = Path(f"/run/allot-test-{os.getpid()}")  # Podman wants a short name.
+    allot.write("storage.conf", f'[storage]\ndriver = "vfs"\ngraphroot = "{store}"\nrunroot = "{run_root}"\n')
+    engine = f'runtime = "runc"\ncgroup_manager = "cgroupfs"\nevents_logger = "none"\ntmp_dir = "{run_root}/tmp"'
+    allot.write(
+        "containers.conf",
+        f'[containers]\ndefault_ulimits = ["nofile=1024:1024", "nproc=1024:1024"]\n[engine]\n{engine}\n',
+    )
+    allot.env.update(
+        CONTAINERS_STORAGE_CONF=str(allot.directory / "storage.conf"),
+        CONTAINERS_CONF=str(allot.directory / "containers.conf"),
+    )
+
+    def call(*args):
+        return subprocess.run(
+            ["podman", *args], env=allot.env, check=True, capture_output=True, text=True, timeout=PATIENCE
+        ).stdout
+
+    with tarfile.open(allot.directory / "image.tar", "w", dereference=True) as image:
+        for name in ("sh", "head", "sleep", "cat"):
+            image.add(shutil.which("busybox"), f"bin/{name}")
+    call("import", "--change", 'CMD ["/bin/sh", "-c", "echo its own"]', str(allot.directory / "image.tar"), IMAGE)
+    (allot.directory / "cdi").mkdir()
+    allot.prefix = [
+        "unshare",
+        "--mount",
+        "sh",
+        "-c",
+        'mkdir -p /run/cdi && mount --bind cdi /run/cdi && exec "$@"',
+        "sh",
+    ]
+    allot("server", "start")
+    allot.prefix = []
+    yield call
+    allot("server", "stop")
+    shutil.rmtree(run_root, ignore_errors=True)
+
+
+def test_a_container_gets_exactly_its_devices_through_cdi(allot, podman):
+    # Its directory is mounted, and holds the test's nodes; from another, only what was passed in is there.
+    work = allot.directory / "work"
+    work.mkdir()
+    script = "echo ${THROUGH:--}; " + OPENABLE.format(allot.directory / "root/dev/widget")
+    flags = ["--image", IMAGE, "-d", "w, index == 1"]
+    assert allot.shell(script, *flags, cwd=work).stdout.split() == ["-", "widget1"]
+
+    spec_file = Path(allot("cdi", "--output", str(allot.directory / "cdi")).stdout.strip())
+    spec = json.loads(spec_file.read_text())
+    assert spec == allot.json("cdi")
+    spec["containerEdits"] = {"env": ["THROUGH=cdi"]}
+    spec_file.write_text(json.dumps(spec))
+    assert allot.shell(script, *flags, cwd=work).stdout.split() == ["cdi", "widget1"]
+    assert allot.shell(script, "--image", IMAGE, cwd=work).stdout.split() == ["-"]
+
+
+def test_a_container_has_the_jobs_streams_variables_and_directory(allot, podman):
+    script = 'echo "$ALLOT_JOB|$SET|$HOME|$PASSED|$KEPT"; cat > from-input; exit 4'
+    flags = ["--image", IMAGE, "-e", "SET=a b\n$(c)", "-e", "HOME=/x", "--inherit", "PASSED"]
+    done = allot.shell(script, *flags, env={**allot.env, "PASSED": "yes", "KEPT": "no"}, input="typed", code=4)
+    assert done.stdout == "1|a b\n$(c)|/x|yes|\n"
+    assert allot.lines("from-input") == ["typed"]
+    assert allot("run", "--image", IMAGE).stdout == "its own\n"
+
+
+def test_a_cancelled_container_is_gone(allot, podman):
+    job = allot.submit("echo up > up; sleep 600", "--image", IMAGE, "-d", "w", "--grace", "300ms")
+    eventually(lambda: allot.lines("up"))
+    allot("cancel", job)
+    allot("wait", job, code=1)
+    assert podman("ps", "--all", "--quiet") == ""
+
+
+@pytest.mark.parametrize(
+    ("runtime", "first", "last"),
+    [
+        ("docker", "run --rm --name", "--env=ALLOT_TASK"),
+        ("apptainer", "run --contain --cleanenv", "docker://ubuntu:24.04 true"),
+    ],
+)
+def test_other_runtimes_are_told_the_same(allot, runtime, first, last):
+    allot.tool(runtime, 'echo "$@"')
+    allot.env["ALLOT_CONTAINER_RUNTIME"] = runtime
+    command = allot("run", "--image", "ubuntu:24.04", "--", "true").stdout
+    assert command.startswith(first)
+    assert last in command
+
+
+def test_an_image_needs_a_runtime_and_a_plain_name(allot):
+    allot.env["ALLOT_CONTAINER_RUNTIME"] = "none-such"
+    assert "no podman, docker or apptainer" in allot("run", "--image", "ubuntu", code=125).stderr
+    assert "not the name of an image" in allot("submit", "--image=--privileged", code=2).stderr
