@@ -38,8 +38,10 @@ void Agent::report(Condition condition) {
 void Agent::attribute(Condition& condition) const {
   for (Reading& reading : condition.readings) {
     for (DeviceUser& user : reading.users) {
-      if (const auto post = posts_.find(user.supervisor); post != posts_.end())
-        user.reservation = post->second.reservation.value_or(ReservationId{});
+      const auto post = posts_.find(user.supervisor);
+      if (post == posts_.end()) continue;
+      user.reservation = post->second.reservation.value_or(ReservationId{});
+      if (!post->second.reservation) user.name.clear();  // It has ended since.
     }
   }
 }

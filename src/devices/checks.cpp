@@ -42,8 +42,11 @@ void check_files(const Outlook& outlook, std::vector<Check>& checks) {
   }
   const size_t before = checks.size();
   for (const std::string& file : files) {
-    // MIG's capabilities are nodes that are only ever read.
-    if (access(file.c_str(), R_OK | (file.find("-caps/") == std::string::npos ? W_OK : 0)) == 0) continue;
+    // Some nodes are made to be only read, even by their owner.
+    std::error_code ignored;
+    const bool is_written = (status(Path(file), ignored).permissions() & std::filesystem::perms::owner_write) !=
+                            std::filesystem::perms::none;
+    if (access(file.c_str(), R_OK | (is_written ? W_OK : 0)) == 0) continue;
     const int error = errno;
     checks.push_back({outlook.probe, false, fmt::format("{}: {}", file, std::strerror(error)),
                       error == ENOENT ? "reload the driver, or pass the node into this container"

@@ -40,6 +40,8 @@ struct VendorFacts {
   Strings out_of_memory;
   /// Containers need libraries from its driver, which only the CDI spec that this command writes can supply.
   std::string_view cdi_command;
+  /// What `devices --from` reads of its tools, for the help.
+  std::string_view recordings;
 
   [[nodiscard]] bool covers(const Device& device) const { return device.vendor == name && device.type == type; }
 };

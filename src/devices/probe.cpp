@@ -1,5 +1,7 @@
 #include "devices/probe.h"
 
+#include <re2/re2.h>
+
 #include "devices/cdi.h"
 #include "devices/described.h"
 #include "devices/facts.h"
@@ -18,11 +20,18 @@
 namespace allot {
 namespace {
 
+/// Without what a terminal, a web page or another system's line ends have added.
+std::string plain(std::string text) {
+  RE2::GlobalReplace(&text, "\r\n?", "\n");
+  RE2::GlobalReplace(&text, "\u00A0", " ");
+  return without_colours(std::move(text));
+}
+
 Recording load_recording(const std::string& path) {
   Recording recording{path};
   if (std::error_code ignored; is_directory(recording.path, ignored)) return recording;
   const Location source = Location::in(path);
-  recording.text = decode_text(read_input(path), source);
+  recording.text = plain(decode_text(read_input(path), source));
   // Tools print warnings ahead of their data.
   std::string_view data = trim(recording.text);
   while (data.starts_with("WARNING") && data.find('\n') != std::string_view::npos)

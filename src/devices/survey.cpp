@@ -74,6 +74,12 @@ std::string pci_address(std::string_view text) {
   return RE2::FullMatch(lower(trim(text)), form, &domain, &rest) ? (domain.empty() ? "0000" : domain) + ':' + rest : "";
 }
 
+std::string without_colours(std::string text) {
+  static const RE2 colour("\x1b\\[[0-9;]*m");
+  RE2::GlobalReplace(&text, colour, "");
+  return text;
+}
+
 std::vector<Strings> table_rows(std::string_view text) {
   std::vector<Strings> rows;
   for (const std::string& line : split(text, "\n")) {

@@ -45,6 +45,7 @@ Path system_path(const Path& path);
 /// "0000:3b:00.0", from any of the ways in which tools write it; empty if it is none.
 std::string pci_address(std::string_view text);
 
+std::string without_colours(std::string text);
 /// The trimmed cells of each line of a table that is drawn with '|'.
 std::vector<Strings> table_rows(std::string_view text);
 

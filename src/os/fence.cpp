@@ -46,7 +46,7 @@ std::vector<DeviceNumber> numbers_of(const Strings& files) {
   std::vector<DeviceNumber> numbers;
   for (const std::string& file : files) {
     struct stat facts{};
-    if (stat(file.c_str(), &facts) != 0 || !(S_ISCHR(facts.st_mode) || S_ISBLK(facts.st_mode))) continue;
+    if (stat(file.c_str(), &facts) != 0 || (!S_ISCHR(facts.st_mode) && !S_ISBLK(facts.st_mode))) continue;
     numbers.push_back({S_ISBLK(facts.st_mode), major(facts.st_rdev), minor(facts.st_rdev)});
   }
   return numbers;

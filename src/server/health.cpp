@@ -8,6 +8,8 @@ namespace {
 
 /// The evidence is only ever circumstantial, so a device gets another chance.
 constexpr Duration quarantine_lasts = std::chrono::hours(1);
+/// The work that is to decide may run for days.
+constexpr Duration suspicion_lasts = std::chrono::minutes(1);
 constexpr auto healthy = "healthy";
 
 }  // namespace
@@ -44,7 +46,7 @@ void Health::end(const Reservation& reservation, AttemptId attempt, Outcome& out
     outcome.detail = "stopped: " + (overrun ? overrun.mapped() : "it held more device memory than its share");
     outcome.out_of_device_memory = true;
   }
-  Suspicion::Verdicts verdicts = suspicion_.note(state_.scheduler, reservation, attempt, outcome);
+  Suspicion::Verdicts verdicts = suspicion_.note(state_.scheduler, reservation, attempt, outcome, state_.clock.now());
   if (outcome.ending == Ending::locked_out) {
     // Until the next reading says which of them it was.
     for (const DeviceClaim& claim : reservation.seat.claim.devices)
@@ -160,6 +162,11 @@ void Health::lift_quarantines() {
   probation_->set(next);
 }
 
+void Health::relent() {
+  relenting_ = false;
+  for (const NodeId node : suspicion_.relent()) withhold(node);
+}
+
 void Health::withhold(NodeId node) {
   const std::vector<Device>& devices = state_.scheduler.fleet().node(node).devices;
   std::vector<Occupant> withheld;
@@ -170,12 +177,14 @@ void Health::withhold(NodeId node) {
       withheld.push_back({std::move(label), {.devices = {{slot, charge}}}});
     };
     if (const auto [health, reason] = standing_of({node, device.id}); health != healthy) {
-      keep(fmt::format("its state (device {} is {}: {})", device.index, health, reason), device.capacity());
+      if (suspicion_.suspects({node, device.id}) && !std::exchange(relenting_, true))
+        relent_->set(state_.clock.now() + suspicion_lasts);
+      keep(fmt::format("the {} state of device {} ({})", health, device.index, reason), device.capacity());
     } else if (now.reading.locked) {
       keep("another allot server on that machine", device.capacity());
     } else {
       for (const auto& [label, memory] : now.neighbours.outsiders())
-        keep(fmt::format("{}, with {}", label, format_rough_size(memory)), memory * one_whole);
+        keep(fmt::format("{} with {}", label, format_rough_size(memory)), memory * one_whole);
     }
   }
   state_.scheduler.withhold(node, std::move(withheld));

@@ -41,6 +41,7 @@ class Health {
   void mark(const DeviceKey& device, const DeviceMark& mark);
   void carry_out(const Suspicion::Verdicts& verdicts);
   void lift_quarantines();
+  void relent();
   void withhold(NodeId node);
 
   ServerState& state_;
@@ -48,6 +49,8 @@ class Health {
   Suspicion suspicion_;
   std::map<ReservationId, std::string> overruns_;  // Why each is being stopped.
   std::unique_ptr<Alarm> probation_ = state_.clock.alarm([this] { lift_quarantines(); });
+  std::unique_ptr<Alarm> relent_ = state_.clock.alarm([this] { relent(); });
+  bool relenting_ = false;
 };
 
 }  // namespace allot

@@ -12,6 +12,8 @@ namespace {
 /// draw.
 constexpr Bytes always_tolerated = 768 * mebibyte;
 constexpr Bytes tolerated_for_drawing = 2048 * mebibyte;
+/// Some drivers do not list the processes that draw, so this much of what no process accounts for is taken for them.
+constexpr Bytes presumed_drawing = 1024 * mebibyte;
 /// Frameworks that are told a limit do not count their context in it.
 constexpr Bytes context_allowance = 512 * mebibyte;
 
@@ -42,8 +44,8 @@ void Neighbours::update(const Scheduler& scheduler, NodeId node, Slot slot, cons
     const auto tenant = owner == nullptr ? tenants.end() : tenants.find(account_of(scheduler, *owner));
     if (tenant != tenants.end()) {
       tenant->second.held += user.memory;
-    } else if (user.name.empty()) {
-      continue;  // From inside a container, allot's own tasks look like this too.
+    } else if (user.name.empty() || (owner == nullptr && user.reservation != ReservationId{})) {
+      continue;  // It may be allot's: a task that has just ended, or any, if seen from inside a container.
     } else {
       outsiders_.push_back({fmt::format("process {} ({}) outside allot", user.pid, user.name), user.memory});
       if (user.graphics) drawing += user.memory;
@@ -53,6 +55,7 @@ void Neighbours::update(const Scheduler& scheduler, NodeId node, Slot slot, cons
 
   Bytes listed = 0;
   for (const DeviceUser& user : reading.users) listed += user.memory;
+  drawing += std::clamp<Bytes>(reading.used.value_or(0) - listed, 0, presumed_drawing);
   Bytes untouched = 0;
   for (const auto& [id, tenant] : tenants) untouched += std::max<Bytes>(tenant.share - tenant.held, 0);
   estimate_unseen(std::max(reading.used.value_or(0), listed) - explained, untouched);

@@ -71,7 +71,7 @@ Strings Nodes::warnings(bool notes) const {
   Strings all = roster_.warnings();
   for (const auto& [node, presence] : present_) {
     const auto add = [&, name = state_.scheduler.fleet().node(node).name](const std::string& text) {
-      all.push_back(name + ": " + text);
+      all.push_back(fmt::format("{}: {}", name, text));
     };
     std::ranges::for_each(presence.warnings, add);
     if (notes) std::ranges::for_each(presence.notes, add);

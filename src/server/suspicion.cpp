@@ -25,8 +25,9 @@ std::set<DeviceKey> devices_of(const Scheduler& scheduler, const Reservation& re
 }  // namespace
 
 Suspicion::Verdicts Suspicion::note(const Scheduler& scheduler, const Reservation& reservation, AttemptId attempt,
-                                    const Outcome& outcome) {
-  const Job& job = scheduler.find(reservation.job)->job();
+                                    const Outcome& outcome, Time now) {
+  const LiveJob& live = *scheduler.find(reservation.job);
+  const Job& job = live.job();
   const Task task{reservation.job, std::ranges::find(reservation.attempts, attempt, &Attempt::id)->task};
   // A rank may fail through any of its gang, and what lacks memory is no fault of the device.
   const bool tells = outcome.ending == Ending::exited && !job.gang && !job.service && !outcome.out_of_device_memory;
@@ -34,22 +35,9 @@ Suspicion::Verdicts Suspicion::note(const Scheduler& scheduler, const Reservatio
   const Strings& work = work_of(scheduler, reservation);
 
   Verdicts verdicts;
-  for (const DeviceKey& device : tells ? own : std::set<DeviceKey>{}) {
-    const auto known = records_.find(device);
-    if (known != records_.end() && known->second.standing == Standing::convicted) {
-      if (!outcome.succeeded()) verdicts.convicted.push_back({device, {{task, 1}}});
-      continue;
-    }
-    if (known != records_.end() && (outcome.succeeded() || known->second.work != work)) {
-      verdicts.changed.insert(device.first);
-      records_.erase(known);
-    }
-    if (outcome.succeeded()) continue;
-    Record& record = records_.try_emplace(device, Record{.work = work}).first->second;
-    record.strikes_needed = job.retries > 0 ? strikes_with_retries : strikes_without;
-    if (record.failures.size() < most_remembered) ++record.failures[task];
+  for (const DeviceKey& device : own) {
+    if (tells) note_own(live, device, work, task, outcome.succeeded(), now, verdicts);
   }
-
   for (auto& [device, record] : records_) {
     if (record.work != work) continue;
     if (tells && !own.empty() && !own.contains(device)) {
@@ -61,6 +49,37 @@ Suspicion::Verdicts Suspicion::note(const Scheduler& scheduler, const Reservatio
     judge(scheduler, reservation, device, record, verdicts);
   }
   return verdicts;
+}
+
+void Suspicion::note_own(const LiveJob& live, const DeviceKey& device, const Strings& work, Task task, bool succeeded,
+                         Time now, Verdicts& verdicts) {
+  if (const auto known = records_.find(device); known != records_.end()) {
+    const Record& record = known->second;
+    if (record.standing == Standing::convicted) {
+      if (!succeeded) verdicts.convicted.push_back({device, {{task, 1}}});
+      return;
+    }
+    // Whoever submits again after seeing a failure has probably changed what the command does.
+    if (succeeded || record.work != work || live.life.progress().submitted_at >= record.last_failure) {
+      verdicts.changed.insert(device.first);
+      records_.erase(known);
+    }
+  }
+  if (succeeded) return;
+  Record& record = records_.try_emplace(device, Record{.work = work}).first->second;
+  record.last_failure = now;
+  record.strikes_needed = live.job().retries > 0 ? strikes_with_retries : strikes_without;
+  if (record.failures.size() < most_remembered) ++record.failures[task];
+}
+
+std::set<NodeId> Suspicion::relent() {
+  std::set<NodeId> nodes;
+  for (auto& [device, record] : records_) {
+    if (record.standing != Standing::suspect) continue;
+    record.standing = Standing::clear;
+    nodes.insert(device.first);
+  }
+  return nodes;
 }
 
 void Suspicion::judge(const Scheduler& scheduler, const Reservation& ending, const DeviceKey& device, Record& record,
@@ -81,7 +100,7 @@ void Suspicion::judge(const Scheduler& scheduler, const Reservation& ending, con
     record.standing = proven ? Standing::convicted : more_to_learn ? Standing::suspect : Standing::clear;
     if (proven) verdicts.convicted.push_back({device, record.failures});
   }
-  if (record.standing == Standing::clear) record.successes_while_suspect = 0;
+  if (record.fails_elsewhere) record.successes_while_suspect = 0;
   if (record.standing != before) verdicts.changed.insert(device.first);
 }
 

@@ -29,7 +29,10 @@ class Suspicion {
   };
 
   /// For an attempt that is about to be ended, while its reservation still stands.
-  Verdicts note(const Scheduler& scheduler, const Reservation& reservation, AttemptId attempt, const Outcome& outcome);
+  Verdicts note(const Scheduler& scheduler, const Reservation& reservation, AttemptId attempt, const Outcome& outcome,
+                Time now);
+  /// Gives every suspect more work to prove itself on, and returns their nodes.
+  std::set<NodeId> relent();
   void forget(const DeviceKey& device) { records_.erase(device); }
   [[nodiscard]] bool suspects(const DeviceKey& device) const;
 
@@ -40,14 +43,17 @@ class Suspicion {
     Standing standing = Standing::clear;
     Strings work;
     std::map<Task, int> failures;  // Since its last success.
+    Time last_failure{};
     size_t strikes_needed = 0;
     bool fails_elsewhere = false;  // By the latest end.
     size_t successes_elsewhere = 0;
     size_t successes_while_suspect = 0;
   };
 
-  void judge(const Scheduler& scheduler, const Reservation& ending, const DeviceKey& device, Record& record,
-             Verdicts& verdicts);
+  void note_own(const LiveJob& live, const DeviceKey& device, const Strings& work, Task task, bool succeeded, Time now,
+                Verdicts& verdicts);
+  static void judge(const Scheduler& scheduler, const Reservation& ending, const DeviceKey& device, Record& record,
+                    Verdicts& verdicts);
 
   std::map<DeviceKey, Record> records_;
 };

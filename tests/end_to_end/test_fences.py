@@ -76,7 +76,10 @@ IMAGE = "localhost/allot-test"
 @pytest.fixture
 def podman(allot):
     """A store of its own with one image, two widgets, and a directory of CDI specs that only this server sees."""
-    if os.geteuid() != 0 or not shutil.which("podman") or not shutil.which("busybox"):
+    may_mount = (
+        os.geteuid() == 0 and subprocess.run(["unshare", "--mount", "true"], capture_output=True).returncode == 0
+    )
+    if not may_mount or not shutil.which("podman") or not shutil.which("busybox"):
         pytest.skip("this needs root, podman and busybox")
     make_nodes(allot, ["widget0", "widget1"])
     allot.write("config/allot/devices/widget.yaml", "{vendor: acme, type: w, glob: /dev/widget*}")
@@ -102,6 +105,9 @@ def podman(allot):
         for name in ("sh", "head", "sleep", "cat"):
             image.add(shutil.which("busybox"), f"bin/{name}")
     call("import", "--change", 'CMD ["/bin/sh", "-c", "echo its own"]', str(allot.directory / "image.tar"), IMAGE)
+    trial = ["podman", "run", "--rm", "--network=host", "--ipc=host", IMAGE]
+    if subprocess.run(trial, env=allot.env, capture_output=True, timeout=PATIENCE).returncode != 0:
+        pytest.skip("podman cannot run containers here, even by itself")
     (allot.directory / "cdi").mkdir()
     allot.prefix = [
         "unshare",

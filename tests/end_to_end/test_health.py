@@ -81,7 +81,7 @@ def test_a_drain_lets_work_finish_and_outlasts_the_server(allot):
     allot.write("go")
     allot("wait", holder)
     allot("server", "restart")
-    assert "drained: new fan" in allot("why", waiting).stdout
+    assert "drained state of device 0 (new fan)" in allot("why", waiting).stdout
     allot("devices", "restore", f"{os.uname().nodename}:0")
     allot("wait", waiting)
 
@@ -111,6 +111,17 @@ def test_scenario_a_bad_script_or_bad_inputs_set_no_card_aside(allot, script):
     allot("wait", job, code=1)
     assert allot.devices("health") == ["healthy"] * 4
     assert min(task["attempt"] for task in allot.tasks(job, "--state", "failed")) == 4
+
+
+def test_debugging_a_command_that_also_runs_elsewhere_sets_no_card_aside(allot):
+    with_gpus(allot, TWO_80)
+    script = f"[ -z $BUG ] || exit 1; {UNTIL_GO}"
+    job = allot.submit(script, "-d", "gpu")
+    for _ in range(7):
+        allot.shell(script, "-d", "gpu", "-e", "BUG=1", code=1)
+    allot.write("go")
+    allot("wait", job)
+    assert allot.devices("health") == ["healthy"] * 2
 
 
 def test_scenario_late_allocation(allot):
@@ -146,7 +157,7 @@ def test_scenario_outside_process(allot, outsider):
     with_gpus(allot, TWO_80)
     first, second = (allot.submit(UNTIL_GO, "-d", "70GiB of gpu") for _ in range(2))
     assert [allot.tasks(first)[0]["devices"], allot.state(second)] == [["GPU-on-bus-2"], "queued"]
-    assert f"process {outsider.pid} (sleep) outside allot, with 21GiB" in allot("why", second).stdout
+    assert f"process {outsider.pid} (sleep) outside allot with 21GiB" in allot("why", second).stdout
     allot.gpu_state()
     eventually(lambda: allot.state(second) == "running")
     assert outsider.poll() is None
@@ -154,7 +165,13 @@ def test_scenario_outside_process(allot, outsider):
 
 @pytest.mark.parametrize(
     ("use", "blocks"),
-    [("graphics {} 400", False), ("graphics {} 1500", False), ("unlisted 300", False), ("compute {} 1500", True)],
+    [
+        ("graphics {} 400", False),
+        ("graphics {} 1500", False),
+        ("unlisted 1500", False),
+        ("unlisted 2000", True),
+        ("compute {} 1500", True),
+    ],
 )
 def test_a_desktop_does_not_block_the_only_gpu(allot, outsider, use, blocks):
     allot.env["STAND_IN_GPUS"] = ONE_24
@@ -176,7 +193,8 @@ def test_the_task_that_exceeds_its_share_is_the_one_that_is_stopped(allot):
 
 
 SMALL_AND_LARGE = "RTX 3090,24576,8.6,1,0;A100,81920,8.0,2,0"
-NEEDS = "echo $ALLOT_DEVICE_MEMORY_MIB; [ $ALLOT_DEVICE_MEMORY_MIB -gt {} ] || {{ echo 'RuntimeError: CUDA out of memory.' >&2; exit 1; }}"
+NEEDS = """echo $ALLOT_DEVICE_MEMORY_MIB
+[ $ALLOT_DEVICE_MEMORY_MIB -gt {} ] || {{ echo 'RuntimeError: CUDA out of memory.' >&2; exit 1; }}"""
 
 
 @pytest.mark.parametrize("request_", ["gpu", "gpu, memory < 30GB else gpu", "24GiB of gpu"])

@@ -99,6 +99,19 @@ def test_details_survive_each_tools_quirks(allot):
 
 
 @pytest.mark.parametrize(
+    "content",
+    [
+        "name, uuid\r\nTesla T4, GPU-1\r\n",
+        '"NAME";"UUID"\n" Tesla T4";" GPU-1"\n',
+        "\x1b[1mGPU 0:\x1b[0m Tesla\u00a0T4 (UUID: GPU-1)\r",
+    ],
+)
+def test_a_recording_may_have_been_pasted_or_saved_again(allot, content):
+    devices = allot.json("devices", "--from", "-", input=content)["devices"]
+    assert [(device["model"], device["id"]) for device in devices] == [("Tesla T4", "GPU-1")]
+
+
+@pytest.mark.parametrize(
     ("content", "words"),
     [
         ("hello", "no recording"),

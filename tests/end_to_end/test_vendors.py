@@ -29,7 +29,7 @@ def use_smi(allot, gpus):
         f"""case "$1" in
         -q) cat {allot.directory}/smi.xml;;
         --query-gpu=*) printf 'uuid, compute_cap\\nGPU-1, 8.0\\nGPU-2, 8.0\\n';;
-        topo) printf '\\tGPU0\\tGPU1\\tCPU Affinity\\tNUMA Affinity\\nGPU0\\t X \\tNV4\\t0-7\\t0\\nGPU1\\tNV4\\t X \\t8-15\\t1\\n';;
+        topo) printf '  GPU0 GPU1 CPU Affinity NUMA Affinity\\nGPU0  X  NV4 0-7 0\\nGPU1 NV4  X  8-15 1\\n';;
         -L) printf 'GPU 0: A100 (UUID: GPU-1)\\n  MIG 1g.5gb  Device  0: (UUID: MIG-real)\\n';;
         esac""",
     )

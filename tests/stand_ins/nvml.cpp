@@ -183,7 +183,7 @@ int nvmlDeviceGetMemoryInfo_v2(const Gpu* gpu, nvmlMemory_v2_t* memory) {
   return gpu->mib == 0 ? not_supported : success;
 }
 
-static int list_processes(const Gpu* gpu, bool graphics, unsigned* count, nvmlProcessInfo_t* infos) {
+int list_processes(const Gpu* gpu, bool graphics, unsigned* count, nvmlProcessInfo_t* infos) {
   unsigned found = 0;
   for (const Process& process : gpu->state.processes) {
     if (process.graphics == graphics && ++found <= *count) infos[found - 1] = {process.pid, process.mib << 20U};

@@ -1,6 +1,7 @@
 #include "cli/client.h"
 #include "cli/command.h"
 #include "cli/output.h"
+#include "devices/facts.h"
 #include "devices/host_probe.h"
 #include "devices/monitor.h"
 #include "devices/probe.h"
@@ -92,6 +93,19 @@ int show_devices(const Arguments& arguments) {
   return exit_yes;
 }
 
+std::string devices_help() {
+  std::string text =
+      R"(Devices of one node with the same island are linked. JSON also has the attributes that a request can test.
+See also 'allot devices drain' and 'allot devices restore'.
+
+--from reads a file, or '-' for standard input, with what one of these printed:
+)";
+  for (const VendorFacts& vendor : known_vendors()) {
+    if (!vendor.recordings.empty()) text += fmt::format("  {}\n", vendor.recordings);
+  }
+  return text + "  lstopo --of xml, or a CDI spec";
+}
+
 int change_devices(const Arguments& arguments, const std::string& action) {
   print_devices(from_tree<DeviceList>(Client().post(
                     "devices/" + action, to_tree(DeviceRequest{arguments.operands, arguments.value("reason")}))),
@@ -107,15 +121,7 @@ std::vector<Command> device_commands() {
   return {
       {.name = "devices",
        .summary = "List the devices, their health, and who holds each",
-       .details =
-           R"(Devices of one node with the same island are linked. JSON also has the attributes that a request can test.
-See also 'allot devices drain' and 'allot devices restore'.
-
---from reads what nvidia-smi -q -x, -L, topo -m or --query-gpu, rocm-smi --json, xpu-smi discovery -j, npu-smi info,
-hl-smi, neuron-ls or lstopo printed, a CDI spec, or a copy of /sys/class/kfd/kfd/topology.
-
-Example:
-  ssh gpu-box nvidia-smi -q -x | allot devices --from - --as-fleet > fleet.yaml)",
+       .details = devices_help(),
        .flags = {{"from", "PATH", "Read a saved recording instead of this machine"},
                  {"as-fleet", "", "Print a fleet file, of the recording or of this machine"}},
        .run = show_devices},

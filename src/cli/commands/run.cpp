@@ -26,7 +26,7 @@ Command run_command() {
 when this command does. The exit code is the task's, or 125 if allot itself fails or refuses.
 
 Examples:
-  allot run -d gpu -- nvidia-smi
+  allot run -d gpu -- ./benchmark
   allot run -d '1 gpu, memory >= 90GB else 2 gpu, memory >= 80GB else none' -- python train.py
   allot run -d '10GiB of gpu' --cpus 4 -- bash)",
       .operands = {"[FILE]", 0, Operands::any},

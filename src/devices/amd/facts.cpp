@@ -32,7 +32,8 @@ VendorFacts facts() {
           .mask = mask,
           .always_masked = true,
           .out_of_memory = {"HIP out of memory", "HIP error: out of memory", "hipErrorOutOfMemory",
-                            "HSA_STATUS_ERROR_OUT_OF_RESOURCES"}};
+                            "HSA_STATUS_ERROR_OUT_OF_RESOURCES"},
+          .recordings = "rocm-smi --json, or a copy of /sys/class/kfd/kfd/topology"};
 }
 
 }  // namespace allot::amd

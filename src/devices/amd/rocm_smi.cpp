@@ -8,10 +8,10 @@ namespace {
 /// Keys drift in case and wording from one version to the next, and any value may be "N/A".
 std::string field(const Tree* object, std::initializer_list<std::string_view> keys) {
   if (object == nullptr) return "";
-  for (const Tree& entry : object->entries()) {
-    const bool is_wanted =
-        std::ranges::any_of(keys, [&](std::string_view key) { return equal_ignoring_case(key, entry.key()); });
-    if (is_wanted && entry.is_scalar() && entry.text() != "N/A") return entry.text();
+  for (const std::string_view key : keys) {
+    for (const Tree& entry : object->entries()) {
+      if (equal_ignoring_case(key, entry.key()) && entry.is_scalar() && entry.text() != "N/A") return entry.text();
+    }
   }
   return "";
 }

@@ -32,7 +32,8 @@ VendorFacts facts() {
           .mask_variables = {"NEURON_RT_VISIBLE_CORES", "NEURON_RT_NUM_CORES"},
           .mask = mask,
           .grouping = grouping,
-          .out_of_memory = {"NRT_RESOURCE"}};
+          .out_of_memory = {"NRT_RESOURCE"},
+          .recordings = "neuron-ls"};
 }
 
 }  // namespace allot::aws

@@ -1,7 +1,5 @@
 #include "devices/probe.h"
 
-#include <set>
-
 #include "os/host.h"
 #include "os/process.h"
 #include "syntax/json.h"

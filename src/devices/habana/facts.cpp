@@ -24,7 +24,8 @@ VendorFacts facts() {
           .mask_variables = {"HABANA_VISIBLE_MODULES", "HABANA_VISIBLE_DEVICES"},
           .mask = mask,
           .grouping = grouping,
-          .out_of_memory = {"PT_DEVMEM Allocation failed"}};
+          .out_of_memory = {"PT_DEVMEM Allocation failed"},
+          .recordings = "hl-smi"};
 }
 
 }  // namespace allot::habana

@@ -14,7 +14,8 @@ VendorFacts facts() {
           .type = "npu",
           .mask_variables = {"ASCEND_RT_VISIBLE_DEVICES", "ASCEND_VISIBLE_DEVICES"},
           .mask = mask,
-          .out_of_memory = {"NPU out of memory"}};
+          .out_of_memory = {"NPU out of memory"},
+          .recordings = "npu-smi info"};
 }
 
 }  // namespace allot::huawei

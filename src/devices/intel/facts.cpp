@@ -25,7 +25,8 @@ VendorFacts facts() {
           .type = "gpu",
           .mask_variables = {"ZE_AFFINITY_MASK", "ZE_FLAT_DEVICE_HIERARCHY", "ZE_ENABLE_PCI_ID_DEVICE_ORDER"},
           .mask = mask,
-          .out_of_memory = {"XPU out of memory", "ERROR_OUT_OF_DEVICE_MEMORY"}};
+          .out_of_memory = {"XPU out of memory", "ERROR_OUT_OF_DEVICE_MEMORY"},
+          .recordings = "xpu-smi discovery -j"};
 }
 
 }  // namespace allot::intel

@@ -34,7 +34,8 @@ VendorFacts facts() {
           .grouping = grouping,
           .out_of_memory = {"CUDA out of memory", "CUDA error: out of memory", "CUDA_ERROR_OUT_OF_MEMORY",
                             "cudaErrorMemoryAllocation", "CUBLAS_STATUS_ALLOC_FAILED"},
-          .cdi_command = "nvidia-ctk cdi generate --output=/etc/cdi/nvidia.yaml"};
+          .cdi_command = "nvidia-ctk cdi generate --output=/etc/cdi/nvidia.yaml",
+          .recordings = "nvidia-smi -q -x, -L, topo -m, or --query-gpu as CSV"};
 }
 
 }  // namespace allot::nvidia

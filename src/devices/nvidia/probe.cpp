@@ -14,7 +14,7 @@ Strings ask_for_runtimes(Strings& warnings) {
   const auto command = variable("ALLOT_CUDA_RUNTIMES_COMMAND");
   if (!command) return {};
   const ToolResult result = run_tool({"/bin/sh", "-c", *command});
-  const Strings runtimes = split(result.output, ", \t\r\n");
+  Strings runtimes = split(result.output, ", \t\r\n");
   if (result.code == 0 &&
       std::ranges::all_of(runtimes, [](const std::string& text) { return read_version(text).has_value(); }))
     return runtimes;

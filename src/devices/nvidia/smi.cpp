@@ -85,6 +85,9 @@ std::vector<Card> cards_in_xml(const Tree& log) {
   return cards;
 }
 
+/// "memory.total" for " memory.total [MiB]".
+std::string field_name(std::string_view heading) { return lower(trim(heading.substr(0, heading.find('[')))); }
+
 /// This form does not list MIG instances, so a divided card appears whole.
 std::vector<Card> cards_in_csv(std::string_view text) {
   const std::vector<CsvRow> rows = parse_csv(text, {});
@@ -92,7 +95,7 @@ std::vector<Card> cards_in_csv(std::string_view text) {
   for (size_t row = 1; row < rows.size(); ++row) {
     Variables cells;
     for (size_t i = 0; i < std::min(rows[0].fields.size(), rows[row].fields.size()); ++i)
-      cells[rows[0].fields[i].substr(0, rows[0].fields[i].find(' '))] = rows[row].fields[i];
+      cells[field_name(rows[0].fields[i])] = trim(rows[row].fields[i]);
     Card& card = cards.emplace_back(Card{
         .device = {.model = cells["name"], .id = cells["uuid"], .memory = mebibytes(cells["memory.total"]).value_or(0)},
         .reading = {.used = mebibytes(cells["memory.used"])},
@@ -119,11 +122,9 @@ std::vector<Card> cards_in_list(std::string_view text) {
 }
 
 /// The rows of the GPUs, without their names.
-std::vector<Strings> topology_rows(std::string text) {
-  static const RE2 colour("\x1b\\[[0-9;]*m");
-  RE2::GlobalReplace(&text, colour, "");
+std::vector<Strings> topology_rows(const std::string& text) {
   std::vector<Strings> rows;
-  for (const std::string& line : split(text, "\n")) {
+  for (const std::string& line : split(without_colours(text), "\n")) {
     const Strings cells = split(line, " \t");
     const bool is_next = cells.front() == fmt::format("GPU{}", rows.size()) && cells.size() > rows.size() + 1 &&
                          cells[rows.size() + 1] == "X";
@@ -188,9 +189,9 @@ std::optional<Survey> read_smi(const Recording& recording) {
   if (auto cards = cards_in_list(text); !cards.empty()) return survey_with_topology(std::move(cards), {});
   if (const auto rows = topology_rows(recording.text); !rows.empty())
     return survey_with_topology(std::vector<Card>(rows.size()), rows);
-  const Strings heading = split(text.substr(0, text.find('\n')), ",");
+  const Strings heading = split(lower(text.substr(0, text.find('\n'))), ",;\t\"");
   const auto has = [&](std::string_view field) { return std::ranges::count(heading, field) > 0; };
-  if (!has("name") || has("module_id") || !(has("uuid") || has("memory.total [MiB]"))) return std::nullopt;
+  if (!has("name") || has("module_id") || !(has("uuid") || has("memory.total [mib]"))) return std::nullopt;
   return survey_with_topology(cards_in_csv(text), {});
 }
 
