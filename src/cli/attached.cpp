@@ -30,14 +30,19 @@ class Attached {
  public:
   Attached(Submission submission, bool quiet) : request_{std::move(submission), own_console()}, quiet_(quiet) {}
 
-  int run() {
-    connect();
-    const auto signals = loop_.on_signals(signals_to_forward(), [this](int number) { forward(number); });
-    loop_.run();
+  /// Exits without waiting for its threads, which may be blocked on streams that nobody reads or writes.
+  [[noreturn]] void run() {
+    try {
+      connect();
+      const auto signals = loop_.on_signals(signals_to_forward(), [this](int number) { forward(number); });
+      loop_.run();
+    } catch (const std::exception& error) {
+      verdict_ = {own_failure, error.what()};
+    }
     raw_mode_.reset();
+    input_.finish();
     if (!verdict_.message.empty()) tell("{}", verdict_.message);
-    if (writes_pending_ > 0) std::_Exit(verdict_.exit_code);  // The writer is stuck, and cannot be joined.
-    return verdict_.exit_code;
+    std::_Exit(verdict_.exit_code);
   }
 
  private:
@@ -60,7 +65,7 @@ class Attached {
           if (!std::exchange(quiet_, true)) tell("job {} is queued: {}", to_string(waiting.job), waiting.reason);
         },
         [&](const Running& attempt) { begin(attempt); }, [&](Output output) { write(std::move(output)); },
-        [&](const Consumed& consumed) { input_.note(consumed); }, [&](const Ended& ended) { end(ended.attempt); },
+        [&](const Consumed& consumed) { input_.note(consumed); }, [&](const Ended& ended) { end(ended); },
         [&](Finished finished) { finish(std::move(finished)); });
   }
 
@@ -71,9 +76,10 @@ class Attached {
   }
 
   /// While it waits for another attempt, Ctrl-C has to reach this process again.
-  void end(AttemptId attempt) {
-    running_.erase(attempt);
+  void end(const Ended& ended) {
+    running_.erase(ended.attempt);
     if (running_.empty() && writes_pending_ == 0) raw_mode_.reset();
+    if (ended.outcome.ending == Ending::lost) tell("a task was lost, and will start over: {}", ended.outcome.detail);
   }
 
   void write(Output output) {
@@ -132,6 +138,6 @@ class Attached {
 
 }  // namespace
 
-int run_attached(Submission submission, bool quiet) { return Attached(std::move(submission), quiet).run(); }
+void run_attached(Submission submission, bool quiet) { Attached(std::move(submission), quiet).run(); }
 
 }  // namespace allot

@@ -4,7 +4,7 @@
 
 namespace allot {
 
-/// Runs the job with this process's standard streams and signals, and returns its exit code.
-int run_attached(Submission submission, bool quiet);
+/// Runs the job with this process's standard streams and signals, and exits with its code.
+[[noreturn]] void run_attached(Submission submission, bool quiet);
 
 }  // namespace allot

@@ -1,9 +1,8 @@
 #include "cli/input_relay.h"
 
 #include <poll.h>
+#include <sys/stat.h>
 #include <unistd.h>
-
-#include <array>
 
 #include "os/terminal.h"
 
@@ -12,27 +11,29 @@ namespace {
 
 constexpr size_t most_ahead = mebibyte / 4;
 
-/// False if `interruption` ends first. In the background of a shell, it waits to be in the foreground again.
-bool await_input(const Fd& interruption) {
-  constexpr int look_again_ms = 200;
-  while (true) {
-    const bool allowed = may_read_input();
-    std::array<pollfd, 2> waited{{{interruption.get(), POLLIN}, {STDIN_FILENO, POLLIN}}};
-    poll(waited.data(), allowed ? 2 : 1, allowed ? -1 : look_again_ms);
-    if (waited[0].revents != 0) return false;
-    if (waited[1].revents != 0 && may_read_input()) return true;
-  }
+/// Negative if the input is not a file. Some devices can seek, and still block.
+std::int64_t position_in_file() {
+  struct stat facts{};
+  return fstat(STDIN_FILENO, &facts) == 0 && S_ISREG(facts.st_mode) ? lseek(STDIN_FILENO, 0, SEEK_CUR) : -1;
+}
+
+/// In the background of a shell, it waits to be in the foreground again.
+std::string read_when_allowed() {
+  constexpr auto pause = std::chrono::milliseconds(200);
+  for (pollfd input{STDIN_FILENO, POLLIN}; poll(&input, 1, -1) < 0 || !may_read_input();)
+    std::this_thread::sleep_for(pause);
+  return read_some(STDIN_FILENO);
 }
 
 }  // namespace
 
 InputRelay::InputRelay(EventLoop& loop, std::function<void(const Input&)> send)
-    : loop_(loop), send_(std::move(send)), position_(lseek(STDIN_FILENO, 0, SEEK_CUR)) {}
+    : loop_(loop), send_(std::move(send)), position_(position_in_file()) {}
 
-InputRelay::~InputRelay() {
-  interruption_.writer = {};
+void InputRelay::finish() {
+  if (!target_ || position_ < 0) return;
   reader_.reset();
-  if (target_ && position_ >= 0) lseek(STDIN_FILENO, position_ - unread_, SEEK_SET);
+  lseek(STDIN_FILENO, position_ - unread_, SEEK_SET);
 }
 
 void InputRelay::feed(const Running& attempt) {
@@ -54,9 +55,7 @@ void InputRelay::note(const Consumed& consumed) {
 
 void InputRelay::read_more() {
   if (ended_ || !reader_ || unconsumed_.size() >= most_ahead || std::exchange(reading_, true)) return;
-  reader_->add([this] {
-    if (await_input(interruption_.reader)) loop_.post([this, bytes = read_some(STDIN_FILENO)] { take(bytes); });
-  });
+  reader_->add([this] { loop_.post([this, bytes = read_when_allowed()] { take(bytes); }); });
 }
 
 void InputRelay::take(const std::string& bytes) {

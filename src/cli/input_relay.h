@@ -6,18 +6,17 @@
 
 namespace allot {
 
-/// Carries this process's standard input to a task, reading only a little ahead of it.
+/// Carries this process's standard input to a task, reading only a little ahead of it. A read cannot be
+/// interrupted, so unless the input is a file, destroying it may block: the process should exit without.
 class InputRelay {
  public:
   InputRelay(EventLoop& loop, std::function<void(const Input&)> send);
-  InputRelay(const InputRelay&) = delete;
-  InputRelay& operator=(const InputRelay&) = delete;
-  /// Puts back what the task did not read, if the input is a file.
-  ~InputRelay();
 
   /// Starts, or starts again from what has not been consumed.
   void feed(const Running& attempt);
   void note(const Consumed& consumed);
+  /// Puts back what the task did not read, if the input is a file.
+  void finish();
 
  private:
   void read_more();
@@ -32,7 +31,6 @@ class InputRelay {
   std::int64_t unread_ = 0;
   bool ended_ = false;
   bool reading_ = false;
-  Pipe interruption_ = make_pipe();
   std::optional<Worker> reader_{std::in_place};
 };
 

@@ -17,7 +17,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr Duration default_idle_time = 1min;
+constexpr Duration default_idle_time = 30s;
 constexpr Duration longest_silence = 1min;
 constexpr Duration poll_interval = 5ms;
 

@@ -58,6 +58,7 @@ std::optional<std::string> CdiRegistry::name_of(const Device& device) const {
     for (const Tree& entry : items_at(spec, "devices")) {
       std::string name = text_at(spec, "kind") + '=' + text_at(entry, "name");
       if (text_at(entry, "name") == device.id) return name;
+      if (device.declared && name == fmt::format("{}={}", kind_of(device), device.index)) return name;
       const std::set<std::string> nodes = nodes_of(entry);
       if (wanted.empty() || text_at(entry, "name") == "all" || !std::ranges::includes(nodes, wanted)) continue;
       if (!smallest || nodes.size() < smallest->first) smallest = {nodes.size(), std::move(name)};

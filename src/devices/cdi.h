@@ -11,7 +11,7 @@ class CdiRegistry {
   CdiRegistry();
 
   /// What to give `--device`: "vendor.com/gpu=0". Specs name devices as they please, so one is found by its id, or
-  /// else as the smallest that has the device's nodes.
+  /// else as the smallest that has the device's nodes. A declared one has no nodes, and goes by its index.
   [[nodiscard]] std::optional<std::string> name_of(const Device& device) const;
 
  private:

@@ -73,6 +73,19 @@ def test_cpus_are_capped_only_if_asked_for_and_the_cgroup_is_removed(allot):
 IMAGE = "localhost/allot-test"
 
 
+def start_with_own_specs(allot, *flags):
+    allot.prefix = [
+        "unshare",
+        "--mount",
+        "sh",
+        "-c",
+        'mkdir -p /run/cdi && mount --bind cdi /run/cdi && exec "$@"',
+        "sh",
+    ]
+    allot("server", "restart", *flags)
+    allot.prefix = []
+
+
 @pytest.fixture
 def podman(allot):
     """A store of its own with one image, two widgets, and a directory of CDI specs that only this server sees."""
@@ -109,16 +122,7 @@ def podman(allot):
     if subprocess.run(trial, env=allot.env, capture_output=True, timeout=PATIENCE).returncode != 0:
         pytest.skip("podman cannot run containers here, even by itself")
     (allot.directory / "cdi").mkdir()
-    allot.prefix = [
-        "unshare",
-        "--mount",
-        "sh",
-        "-c",
-        'mkdir -p /run/cdi && mount --bind cdi /run/cdi && exec "$@"',
-        "sh",
-    ]
-    allot("server", "start")
-    allot.prefix = []
+    start_with_own_specs(allot)
     yield call
     allot("server", "stop")
     shutil.rmtree(run_root, ignore_errors=True)
@@ -139,6 +143,13 @@ def test_a_container_gets_exactly_its_devices_through_cdi(allot, podman):
     spec_file.write_text(json.dumps(spec))
     assert allot.shell(script, *flags, cwd=work).stdout.split() == ["cdi", "widget1"]
     assert allot.shell(script, "--image", IMAGE, cwd=work).stdout.split() == ["-"]
+
+    spec["kind"] = "odd.example/board"
+    spec["devices"][1]["name"] = "0"
+    spec_file.write_text(json.dumps(spec))
+    fleet = f"nodes: [{{name: {os.uname().nodename}, devices: [{{vendor: odd.example, type: board}}]}}]"
+    start_with_own_specs(allot, "--fleet", allot.write("fleet.yaml", fleet))
+    assert allot.shell(script, "--image", IMAGE, "-d", "board", cwd=work).stdout.split() == ["cdi", "widget1"]
 
 
 def test_a_container_has_the_jobs_streams_variables_and_directory(allot, podman):

@@ -85,6 +85,18 @@ def test_input_from_a_file_is_left_where_the_task_stopped_reading(allot):
         assert file.read() == b"b\nc\n"
 
 
+def test_runs_that_share_one_input_all_exit(box):
+    reader, writer = os.pipe()
+    runs = [box.start("run", "--", "sh", "-c", f"echo up; {UNTIL_GO}", stdin=reader) for _ in range(8)]
+    for run in runs:
+        run.stdout.readline()
+        os.write(writer, b"only one of them gets this\n")
+    box.write("go")
+    assert [run.wait(PATIENCE) for run in runs] == [0] * 8
+    os.close(reader)
+    os.close(writer)
+
+
 def test_merged_streams_keep_their_order(allot):
     run = allot.start(
         "run", "--", "sh", "-c", "for i in 1 3 5; do echo $i; echo $((i+1)) >&2; done", stderr=subprocess.STDOUT

@@ -171,6 +171,13 @@ def test_a_killed_supervisor_leaves_no_process_and_costs_no_retry(box, server_to
     assert box.tasks(job)[0]["attempt"] == 2
 
 
+def test_run_says_when_its_task_starts_over(box):
+    run = box.start("run", "--", "sh", "-c", "[ $ALLOT_ATTEMPT = 2 ] || { echo $$ > pids; exec sleep 600; }")
+    kill(parent_of(box.pid_in("pids")))
+    assert run.wait(PATIENCE) == 0
+    assert "will start over: its supervisor died" in run.stderr.read()
+
+
 def test_tasks_stop_when_no_server_comes_back(allot):
     allot.rehearse(ONE_GPU, "--cutoff", "300ms")
     job = allot.submit(HOLD)

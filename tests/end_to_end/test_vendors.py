@@ -43,6 +43,13 @@ def test_nvidia_smi_serves_when_the_library_does_not(allot):
     eventually(lambda: allot.devices("health") == ["healthy", "faulty"])
 
 
+def test_an_old_nvidia_smi_costs_only_the_facts_that_it_lacks(allot):
+    use_smi(allot, smi_gpu(1, "K80"))
+    refusal = '"compute_cap" is not a valid field to query.'
+    allot.tool("nvidia-smi", f"[ $1 = -q ] && exec cat {allot.directory}/smi.xml; echo '{refusal}'; exit 2")
+    assert allot.devices("model", "attributes") == [("K80", {"cuda": "12.2"})]
+
+
 def test_nvidia_smi_gives_mig_instances_their_real_ids(allot):
     instance = "<mig_device><fb_memory_usage><total>4864 MiB</total></fb_memory_usage></mig_device>"
     use_smi(

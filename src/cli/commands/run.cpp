@@ -8,7 +8,7 @@ namespace {
 int run(Arguments arguments) {
   if (arguments.has("here"))
     arguments.flags["require"].push_back(describe(Test{"node.name", Operator::equal, {host_name()}}));
-  return run_attached(read_submission(arguments), arguments.has("quiet"));
+  run_attached(read_submission(arguments), arguments.has("quiet"));
 }
 
 }  // namespace

@@ -150,8 +150,8 @@ void add_details(std::vector<Card>& cards) {
   const auto same = [&](const Card& other) {
     return std::ranges::find(cards, other.device.id, [](const Card& card) { return card.device.id; });
   };
-  for (const Card& queried :
-       cards_in_csv(run_tool({"nvidia-smi", "--query-gpu=uuid,compute_cap", "--format=csv"}).output)) {
+  const std::string table = run_tool({"nvidia-smi", "--query-gpu=uuid,compute_cap", "--format=csv"}).output;
+  for (const Card& queried : cards_in_csv(table.starts_with("uuid") ? table : "")) {
     if (const auto card = same(queried); card != cards.end())
       card->device.attributes.insert(queried.device.attributes.begin(), queried.device.attributes.end());
   }
