@@ -55,7 +55,13 @@ HttpMessage Client::call(HttpMessage request) {
     }
     socket_ = {};
   }
-  fail("the server closed the connection without an answer{}", home_ ? "; see " + home_->log().string() : "");
+  give_up();
+}
+
+void Client::give_up() const {
+  const Strings lines = home_ ? split(read_value(home_->log()), "\n") : Strings{};
+  if (!home_ || lines.empty()) fail("the server closed the connection without an answer");
+  fail("the server closed the connection without an answer; {} ends with:\n{}", home_->log().string(), lines.back());
 }
 
 std::optional<HttpMessage> Client::exchange(const HttpMessage& request) {

@@ -28,6 +28,9 @@ class Client {
   /// A new connection that carries frames.
   Fd upgrade(const std::string& route);
 
+  /// For when the server keeps going away: throws a Failure with the last that it logged.
+  [[noreturn]] void give_up() const;
+
  private:
   HttpMessage call(HttpMessage request);
   std::optional<HttpMessage> exchange(const HttpMessage& request);

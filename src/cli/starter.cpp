@@ -7,7 +7,6 @@
 
 #include "cli/output.h"
 #include "os/host.h"
-#include "os/log.h"
 #include "os/process.h"
 #include "os/socket.h"
 #include "syntax/json.h"
@@ -80,7 +79,6 @@ void serve_in_background(const Home& home) {
     run_server(home, from_tree<StartRequest>(parse_json(read_to_end(starter))),
                [&](const ServerStatus& status) { report({status}); });
   } catch (const std::exception& error) {
-    log("the server cannot go on: {}", error.what());
     report({.error = error.what()});
   }
 }

@@ -85,7 +85,13 @@ void serve(EventLoop& loop, const Home& home, const StartRequest& request,
     ready(status_of(server, identity));
   };
   const auto signals = loop.on_signals({SIGINT, SIGTERM}, [&](int) { server.stop(); });
-  loop.run();
+  try {
+    loop.run();
+  } catch (const std::exception& error) {
+    // Said here, while the connections are still open, so that a client that sees them close finds the cause.
+    log("the server cannot go on: {}", error.what());
+    throw;
+  }
 }
 
 }  // namespace

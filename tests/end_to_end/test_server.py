@@ -1,10 +1,12 @@
 """Servers that come and go, and tasks that outlive them."""
 
+import contextlib
 import json
 import os
 import random
 import shutil
 import socket
+import sqlite3
 import stat
 import subprocess
 import time
@@ -211,6 +213,18 @@ def test_a_damaged_store_is_named_and_left_alone(allot):
     (allot.home / "state.sqlite").write_text("not a database" * 100)
     assert "state.sqlite: file is not a database" in allot("jobs", code=1).stderr
     assert (allot.home / "state.sqlite").read_text() == "not a database" * 100
+
+
+def test_a_store_that_refuses_writes_acknowledges_nothing_and_says_why(allot):
+    allot("jobs")
+    allot("server", "stop")
+    with contextlib.closing(sqlite3.connect(allot.home / "state.sqlite")) as store:
+        store.execute("CREATE TRIGGER full BEFORE INSERT ON jobs BEGIN SELECT RAISE(FAIL, 'no room'); END")
+    done = allot("submit", "--", "true", code=1)
+    assert (done.stdout, "no room" in done.stderr) == ("", True)
+    assert "no room" in allot.shell("touch ran", code=125).stderr
+    assert allot.json("jobs")["jobs"] == []
+    assert not (allot.directory / "ran").exists()
 
 
 def test_allot_server_names_another_server(box, tmp_path):
