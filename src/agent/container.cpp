@@ -34,7 +34,7 @@ Container::Container(const Setup& setup, Image image, std::string name, bool tak
   if (directory.find_first_of(":,") != std::string::npos)
     fail("a container cannot mount {}, whose name has ':' or ','", directory);
   is_apptainer_ = Path(runtime_).filename() == "apptainer";
-  command_ = {runtime_, "run"};
+  command_ = {runtime_, is_apptainer_ && image_.skip_entrypoint ? "exec" : "run"};
   if (is_apptainer_) {
     // Without --contain it would see all of /dev.
     command_.insert(command_.end(), {"--contain", "--cleanenv", "--no-eval", "--pwd", directory});
@@ -50,6 +50,7 @@ void Container::add_engine_flags(bool takes_input) {
   // The host's network and IPC are what ports, ranks and data loaders count on.
   command_.insert(command_.end(), {"--rm", "--name", name_, "--network=host", "--ipc=host", "--log-driver=none",
                                    "--workdir", setup_.context.directory});
+  if (image_.skip_entrypoint) command_.emplace_back("--entrypoint=");
   if (takes_input) command_.emplace_back("--interactive");
   if (setup_.console && setup_.console->raw) command_.emplace_back("--tty");
   const Limits& limits = setup_.limits;

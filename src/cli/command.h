@@ -62,6 +62,7 @@ struct Command {
 Command run_command();
 Command submit_command();
 Command plan_command();
+Command convert_command();
 Command jobs_command();
 Command tasks_command();
 Command status_command();

@@ -34,7 +34,7 @@ std::vector<Command> all_commands() {
                                 status_command(), why_command(),    logs_command(), wait_command(), cancel_command(),
                                 retry_command(),  scale_command(),  nodes_command()};
   std::ranges::move(device_commands(), std::back_inserter(commands));
-  commands.insert(commands.end(), {doctor_command(), cdi_command()});
+  commands.insert(commands.end(), {doctor_command(), cdi_command(), convert_command()});
   std::ranges::move(server_commands(), std::back_inserter(commands));
   return commands;
 }

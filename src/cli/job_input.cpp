@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
+#include "cli/file_input.h"
 #include "cli/output.h"
 #include "os/files.h"
 #include "os/host.h"
 #include "spec/job_file.h"
 #include "spec/task_list.h"
-#include "syntax/yaml.h"
 
 namespace allot {
 namespace {
@@ -17,6 +17,11 @@ std::vector<Flag> identity_flags() {
       {"name", "NAME", "What to call the job (default: its program)"},
       {"array", "RANGES", "One task per index, as in 0-99,200"},
       {"each", "FILE", "One task per line of a CSV or JSON Lines file"},
+      {"replicas", "N", "Independent copies of the task, or of the ranks"},
+      {"succeed-after", "N", "Stop the rest, and succeed, once so many tasks have"},
+      {"fail-after", "N|never", "Stop the rest, and fail, once so many have; fewer are forgiven"},
+      {"distinct", "LABELS", "Never share a node with a task that has one of these labels", 0, true},
+      {"expand", "", "Let arguments refer to variables, as in ${ALLOT_TASK}"},
       {"ranks", "N", "Tasks that start together or not at all"},
       {"ranks-per-node", "N", "How many of them go on each node"},
       {"isolate-ranks", "", "Let each rank see only its own devices"},
@@ -28,9 +33,16 @@ std::vector<Flag> identity_flags() {
       {"default-device", "NAME", "What 'any' means in a request"},
       {"inherit", "NAMES", "Variables to pass into its container", 0, true},
       {"image", "IMAGE", "Run it in this container image"},
+      {"entrypoint", "true|false", "Whether the image's entrypoint goes before the command"},
       {"tenant", "NAME", "Whose devices to use (not honoured by this version)"},
       {"borrow", "WHEN", "Use others' idle devices (not honoured by this version)"},
   };
+}
+
+std::vector<Flag> key_flags() {
+  std::vector<Flag> flags = resource_flags();
+  std::ranges::move(identity_flags(), std::back_inserter(flags));
+  return flags;
 }
 
 /// A variable that is given without a value keeps the one that it has here.
@@ -75,18 +87,6 @@ void inline_each(Tree& job, const Path& beside) {
   job.set("each", parse_each_file(read_input(name), Location::in(name)));
 }
 
-std::vector<Tree> read_job_file(const std::string& name, const Arguments& arguments) {
-  if (std::error_code ignored; name != "-" && !arguments.command && !exists(Path(name), ignored)) {
-    reject("there is no job file {}; to run a command, put '--' before it", quote(name));
-  }
-  std::vector<Tree> documents;
-  for (const Tree& document : parse_documents(read_input(name), Location::in(name))) {
-    for (const Tree& job : document.items()) documents.push_back(job);
-  }
-  if (documents.empty()) reject_at(Location::in(name), "the file holds no job");
-  return documents;
-}
-
 std::string origin_of(const Tree& job) {
   const Tree* after = job.find("after");
   const Location& where = (after != nullptr ? *after : job).where();
@@ -116,8 +116,8 @@ std::vector<Flag> resource_flags() {
 }
 
 std::vector<Flag> job_flags() {
-  std::vector<Flag> flags = resource_flags();
-  std::ranges::move(identity_flags(), std::back_inserter(flags));
+  std::vector<Flag> flags = key_flags();
+  std::ranges::move(format_flags(), std::back_inserter(flags));
   return flags;
 }
 
@@ -134,7 +134,7 @@ Strings read_device_env(const Arguments& arguments) {
 
 Tree keys_from(const Arguments& arguments) {
   Tree keys = Tree::map();
-  for (const Flag& flag : job_flags()) {
+  for (const Flag& flag : key_flags()) {
     std::string key = flag.name;
     std::ranges::replace(key, '-', '_');
     if (arguments.has(flag.name)) keys.add(key, read_flag(flag, arguments.values(flag.name)));
@@ -147,25 +147,35 @@ Tree keys_from(const Arguments& arguments) {
   return keys;
 }
 
-JobInput read_jobs(const Arguments& arguments) {
-  const Tree keys = keys_from(arguments);
-  JobInput input;
-  const auto add = [&](const Tree& document, const Path& directory) {
+void JobInput::add(const std::vector<Tree>& given, const std::string& file, const Tree& keys) {
+  if (given.empty()) reject_at(Location::in(file), "the file holds no job");
+  for (const Tree& document : given) {
     Tree job = with_flags(document, keys);
-    inline_each(job, directory);
+    inline_each(job, Path(file).parent_path());
     JobReading reading = read_job(job);
     warn(reading.warnings);
-    std::ranges::move(reading.losses, std::back_inserter(input.losses));
-    input.jobs.push_back(std::move(reading.job));
+    std::ranges::move(reading.losses, std::back_inserter(losses));
+    jobs.push_back(std::move(reading.job));
     std::string origin = origin_of(job);
-    input.documents.push_back({std::move(job), std::move(origin)});
-  };
-  for (const std::string& name : arguments.operands) {
-    for (const Tree& document : read_job_file(name, arguments)) add(document, Path(name).parent_path());
+    documents.push_back({std::move(job), std::move(origin)});
   }
+}
+
+JobInput read_jobs(const Arguments& arguments) {
+  const Tree keys = keys_from(arguments);
+  FileInput files(arguments);
+  JobInput input;
+  for (const std::string& name : arguments.operands) {
+    if (std::error_code ignored; name != "-" && !arguments.command && !exists(Path(name), ignored))
+      reject("there is no job file {}; to run a command, put '--' before it", quote(name));
+    Translation file = files.read(name, Content::jobs);
+    std::ranges::move(file.losses, std::back_inserter(input.losses));
+    input.add(file.documents, name, keys);
+  }
+  files.finish();
   if (arguments.operands.empty() && keys.entries().empty())
     reject("there is no job; name a job file, or give flags and a command after '--'");
-  if (arguments.operands.empty()) add(Tree::map(), {});
+  if (arguments.operands.empty()) input.add({Tree::map()}, "", keys);
   return input;
 }
 

@@ -6,7 +6,7 @@
 // Jobs as the command line takes them: files, flags for their keys, and a command after "--".
 namespace allot {
 
-/// A flag for each job key that can be one.
+/// A flag for each job key that can be one, and those for reading files.
 std::vector<Flag> job_flags();
 /// Those that may change when a job is retried.
 std::vector<Flag> resource_flags();
@@ -21,6 +21,9 @@ struct JobInput {
   std::vector<JobDocument> documents;
   std::vector<Job> jobs;
   Strings losses;
+
+  /// Lays the keys over each of a file's documents, checks it, and gives any warnings.
+  void add(const std::vector<Tree>& given, const std::string& file, const Tree& keys);
 };
 
 /// Reads and checks every job, and gives any warnings.

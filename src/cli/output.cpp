@@ -15,16 +15,6 @@ bool starts_character(char byte) { return (static_cast<unsigned char>(byte) & 0x
 
 size_t width_of(std::string_view text) { return std::ranges::count_if(text, starts_character); }
 
-std::string for_shell(const std::string& word) {
-  const auto is_plain = [](char c) {
-    return is_letter(c) || is_digit(c) || std::string_view("_-+=.,/:@%").find(c) != std::string_view::npos;
-  };
-  if (!word.empty() && std::ranges::all_of(word, is_plain)) return word;
-  std::string quoted = "'";
-  for (const char c : word) quoted += c == '\'' ? "'\\''" : std::string(1, c);
-  return quoted + "'";
-}
-
 }  // namespace
 
 void print_bytes(std::string_view bytes) {
@@ -96,7 +86,8 @@ std::string format_counts(const TaskCounts& counts) {
 }
 
 std::string format_command(const Strings& arguments) {
-  return is_shell_command(arguments) ? arguments[2] : join(arguments, " ", for_shell);
+  return is_shell_command(arguments) ? arguments[2]
+                                     : join(arguments, " ", [](const std::string& word) { return shell_quote(word); });
 }
 
 std::string shortened(const std::string& text, size_t width) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "devices/facts.h"
+#include "match/attributes.h"
 
 namespace allot {
 namespace {
@@ -61,11 +62,16 @@ std::vector<Invocation> Launch::steps(const Task& task) const {
   Variables known = line.env;
   overlay(known, fences);
   overlay(known, own);
+  const Lookup look_up = [&](std::string_view name) -> std::optional<std::string> {
+    if (const auto found = known.find(name); found != known.end()) return found->second;
+    return fact(task, name);
+  };
 
   std::vector<Invocation> steps = group(task.berth).steps;
   for (Invocation& step : steps) {
+    for (auto& [name, value] : step.env) value = expand(value, look_up);
+    for (std::string& argument : step.arguments) argument = job_->expand ? expand(argument, look_up) : argument;
     step.arguments.insert(step.arguments.end(), line.arguments.begin(), line.arguments.end());
-    for (auto& [name, value] : step.env) value = expand(value, known);
     overlay(step.env, line.env);
     overlay(step.env, own);
     // A task that holds no device may lift the masks by naming them; one that holds some may not look elsewhere.
@@ -102,7 +108,7 @@ Variables Launch::identity(const Task& task) const {
       {"ALLOT_CPUS", join(cpus(task.berth), ",", [](size_t number) { return std::to_string(number); })},
   };
   for (size_t i = 0; i < job_->ports.size(); ++i)
-    env["ALLOT_PORT_" + upper(job_->ports[i])] = std::to_string(task.ports[i]);
+    env["ALLOT_PORT_" + upper(job_->ports[i])] = std::to_string(task.ports[task.berth][i]);
   if (job_->gang) add_rank_variables(task, env);
   return env;
 }
@@ -110,6 +116,7 @@ Variables Launch::identity(const Task& task) const {
 void Launch::add_rank_variables(const Task& task, Variables& env) const {
   const Berth& berth = berths_[task.berth];
   const std::vector<size_t>& neighbours = berths_on_.at(berth.node);
+  env["ALLOT_REPLICA"] = std::to_string(job_->crew_of(task.index).first / job_->width());
   env["RANK"] = std::to_string(task.berth);
   env["WORLD_SIZE"] = std::to_string(berths_.size());
   env["LOCAL_RANK"] = std::to_string(std::ranges::find(neighbours, task.berth) - neighbours.begin());
@@ -117,12 +124,30 @@ void Launch::add_rank_variables(const Task& task, Variables& env) const {
   env["NODE_RANK"] = std::to_string(std::ranges::find(nodes_, berth.node) - nodes_.begin());
   env["ALLOT_NODE_COUNT"] = std::to_string(nodes_.size());
   env["MASTER_ADDR"] = nodes_.front()->address;
-  env["MASTER_PORT"] = std::to_string(task.leader_ports.back());
+  env["MASTER_PORT"] = std::to_string(task.ports.front().back());
   if (const std::string& name = group(task.berth).name; !name.empty()) {
     const auto first = std::ranges::lower_bound(berths_, berth.group, {}, &Berth::group) - berths_.begin();
     env["ALLOT_GROUP"] = name;
     env["ALLOT_GROUP_RANK"] = std::to_string(task.berth - first);
   }
+}
+
+std::optional<std::string> Launch::fact(const Task& task, std::string_view name) const {
+  const Node& node = *berths_[task.berth].node;
+  if (name == "node.address") return node.address;
+  if (name.starts_with(node_prefix)) {
+    const size_t fallback = name.find(":-");
+    const Strings values = values_of({node}, lower(name.substr(0, fallback)));
+    if (!values.empty()) return join(values, ",");
+    return fallback == std::string_view::npos ? std::nullopt : std::optional<std::string>(name.substr(fallback + 2));
+  }
+  const Strings words = split(name, ".");
+  const auto rank = words.size() > 2 && words[0] == "rank" ? leading_number(words[1]) : std::nullopt;
+  if (!rank || *rank < 0 || *rank >= std::ssize(berths_)) return std::nullopt;
+  if (words.size() == 3 && words[2] == "address") return berths_[*rank].node->address;
+  const auto port = std::ranges::find(job_->ports, words.back());
+  if (words.size() != 4 || words[2] != "port" || port == job_->ports.end()) return std::nullopt;
+  return std::to_string(task.ports[*rank][port - job_->ports.begin()]);
 }
 
 std::vector<const Device*> Launch::visible_devices(size_t berth) const {

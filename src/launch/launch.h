@@ -33,8 +33,7 @@ class Launch {
     size_t berth = 0;
     TaskIndex index = 0;
     int attempt = 1;
-    std::span<const int> ports;         ///< Its own.
-    std::span<const int> leader_ports;  ///< Those of berth 0.
+    std::span<const std::vector<int>> ports;  ///< By berth.
   };
 
   /// Each step's arguments, and the variables that go on top of the inherited ones.
@@ -49,6 +48,8 @@ class Launch {
  private:
   [[nodiscard]] Variables identity(const Task& task) const;
   void add_rank_variables(const Task& task, Variables& env) const;
+  /// "node.arch", "node.rack:-default", "rank.1.address" or "rank.1.port.http".
+  [[nodiscard]] std::optional<std::string> fact(const Task& task, std::string_view name) const;
   [[nodiscard]] Variables masks(size_t berth) const;
 
   LaunchSettings settings_;

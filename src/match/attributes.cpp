@@ -20,6 +20,7 @@ Strings node_values(const Node& node, std::string_view name) {
   if (name == "name") return {node.name};
   if (name == "cpus") return {format_thousandths(node.cpus)};
   if (name == "memory") return {format_size(node.memory)};
+  if (name == "kernel.name" && !node.attributes.contains(name)) return {"linux"};
   return custom(node.attributes, name);
 }
 
@@ -30,7 +31,10 @@ Strings device_values(const Device& device, std::string_view name) {
   if (name == "id") return {device.id};
   if (name == "index") return {std::to_string(device.index)};
   if (name == "memory") return device.memory > 0 ? Strings{format_size(device.memory)} : Strings{};
-  return custom(device.attributes, name);
+  Strings values = custom(device.attributes, name);
+  if (name == "driver" && values.empty()) return custom(device.attributes, "driver_version");
+  if (name == "sku" && !device.model.empty()) values.push_back(device.model);
+  return values;
 }
 
 bool search(const std::string& text, const std::string& pattern) {
@@ -41,13 +45,15 @@ bool search(const std::string& text, const std::string& pattern) {
 
 bool satisfies(const Test& test, const std::string& offered, const std::string& wanted) {
   if (test.op == Operator::matches) return search(offered, wanted);
-  const std::partial_ordering order = compare_values(test.attribute, offered, wanted);
+  const std::partial_ordering order =
+      test.as_text ? offered <=> wanted : compare_values(test.attribute, offered, wanted);
+  const bool by_words = !test.as_text && (test.attribute == "model" || test.attribute == "sku");
   switch (test.op) {
     case Operator::less: return std::is_lt(order);
     case Operator::at_most: return std::is_lteq(order);
     case Operator::greater: return std::is_gt(order);
     case Operator::at_least: return std::is_gteq(order);
-    default: return test.attribute == "model" ? model_matches(offered, wanted) : std::is_eq(order);
+    default: return by_words ? model_matches(offered, wanted) : std::is_eq(order);
   }
 }
 
@@ -75,7 +81,11 @@ Strings attributes_of(const Subject& subject) {
 }
 
 bool passes(const Subject& subject, const Test& test) {
-  const Strings offered = values_of(subject, test.attribute);
+  Strings offered = values_of(subject, test.attribute);
+  if (offered.empty() && test.or_missing) return true;
+  const bool wants_list = test.op == Operator::any_of || test.op == Operator::all_of;
+  if (wants_list && offered.size() == 1 && offered.front().find(',') != std::string::npos)
+    std::ranges::move(split(offered.front(), ","), std::back_inserter(offered));
   const auto is_met = [&](const std::string& wanted) {
     if (offered.empty() && test.attribute == "runtimes") return driver_runs(subject, test, wanted);
     return std::ranges::any_of(offered, [&](const std::string& value) { return satisfies(test, value, wanted); });

@@ -19,6 +19,7 @@ struct Claim {
   Bytes memory = 0;
   std::vector<DeviceClaim> devices;  ///< Ascending.
   std::vector<size_t> cores;         ///< Positions in `Node::cores`; empty unless the task is pinned.
+  Strings labels;                    ///< From `distinct`.
 
   bool operator==(const Claim&) const = default;
 };

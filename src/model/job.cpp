@@ -31,10 +31,20 @@ size_t Option::ranks() const {
 }
 
 size_t Job::task_count() const {
-  if (gang) return options.front().ranks();
+  if (gang) return gangs * width();
   size_t total = 0;
   for (const Range& range : indices) total += range.end - range.first;
   return total;
+}
+
+bool Job::can_replicate() const {
+  return std::ranges::all_of(options, [&](const Option& option) { return option.ranks() == options.front().ranks(); });
+}
+
+Range Job::crew_of(TaskIndex task) const {
+  if (!can_replicate()) return every_task;
+  const TaskIndex first = task - task % width();
+  return {first, first + width()};
 }
 
 std::string describe(const Group& group) {
@@ -42,6 +52,7 @@ std::string describe(const Group& group) {
   if (group.cpus) parts.push_back(format_thousandths(*group.cpus) + (*group.cpus == one_whole ? " cpu" : " cpus"));
   if (group.memory > 0) parts.push_back(format_size(group.memory) + " of memory");
   for (const Test& test : group.require) parts.push_back(describe(test));
+  for (const std::string& label : group.distinct) parts.push_back(fmt::format("the only '{}' on its node", label));
 
   std::string text = group.name.empty() ? "" : group.name + ": ";
   if (group.ranks > 1) {

@@ -59,6 +59,8 @@ struct Group {
   std::optional<size_t> ranks_per_node;
   std::vector<Invocation> steps;
   std::string image;
+  bool skip_entrypoint = false;
+  Strings distinct;  ///< Labels, each of which a node gives to one task at a time.
 
   [[nodiscard]] Milli counted_cpus() const { return cpus.value_or(one_whole); }
   [[nodiscard]] bool pinned() const { return cpus && *cpus % one_whole == 0; }
@@ -77,12 +79,22 @@ struct Option {
   [[nodiscard]] size_t ranks() const;
 };
 
+/// How many of a group's tasks settle the fate of all.
+struct Completion {
+  static constexpr std::int64_t never = std::numeric_limits<std::int64_t>::max();
+
+  std::optional<std::int64_t> succeed_after;
+  std::optional<std::int64_t> fail_after;
+};
+
 struct Job {
   std::string name;
   std::vector<Option> options;
-  bool gang = false;                   ///< Its tasks are ranks, which start together.
-  std::vector<Range> indices{{0, 1}};  ///< Its tasks, unless it is a gang. Ascending and apart.
-  std::vector<Invocation> each;        ///< By task index, if given.
+  bool gang = false;                       ///< Its tasks are ranks, which start together.
+  std::vector<Range> indices{{0, 1}};      ///< Its tasks, unless it is a gang. Ascending and apart.
+  TaskIndex gangs = 1;                     ///< How many replicas of the gang there are, one after another.
+  std::vector<Completion> completion{{}};  ///< By group.
+  std::vector<Invocation> each;            ///< By task index, if given.
   std::optional<size_t> max_running;
   Strings after;
   std::optional<Duration> queue_timeout;
@@ -96,9 +108,16 @@ struct Job {
   Strings inherit;
   bool keep_logs = true;
   bool isolate_ranks = false;
+  bool expand = false;  ///< Arguments can refer to what the values of `env` can.
 
   /// How many tasks it has; for a gang, on its first option.
   [[nodiscard]] size_t task_count() const;
+  /// How many tasks a replica has, on the first option.
+  [[nodiscard]] TaskIndex width() const { return gang ? static_cast<TaskIndex>(options.front().ranks()) : 1; }
+  /// Only if every option has as many ranks can tasks be numbered across replicas.
+  [[nodiscard]] bool can_replicate() const;
+  /// The tasks that start and stop together with this one.
+  [[nodiscard]] Range crew_of(TaskIndex task) const;
 };
 
 /// What is wanted, for people: "4 ranks, each 1 gpu; 8 cpus".

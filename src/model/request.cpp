@@ -8,13 +8,13 @@ namespace allot {
 namespace {
 
 std::string describe_value(const std::string& value) {
-  const Strings words = split(lower(value), " ");
-  const bool has_keyword = std::ranges::any_of(words, [](const auto& word) { return word == "and" || word == "else"; });
-  if (!has_keyword && !value.empty() && trim(value) == value && value.find_first_of(",[]'\"") == std::string::npos) {
+  const Strings words = split(lower(value), " \t\r\n\f\v");
+  const bool has_keyword =
+      std::ranges::any_of(words, [](const auto& word) { return word == "and" || word == "else" || word == "or"; });
+  if (!has_keyword && !value.empty() && trim(value) == value && value.find_first_of(",[]'\"=<>") == std::string::npos) {
     return value;
   }
-  const char mark = value.find('"') == std::string::npos ? '"' : '\'';
-  return mark + value + mark;
+  return '"' + replace_all(value, "\"", "\"\"") + '"';
 }
 
 std::string describe_amount(const Amount& amount) {
@@ -32,10 +32,12 @@ std::string Need::name() const {
 }
 
 std::string describe(const Test& test) {
-  const std::string head = fmt::format("{} {}", test.attribute, operator_spellings.at(static_cast<size_t>(test.op)));
+  std::string text = fmt::format("{} {}{}", test.attribute, test.as_text ? "as text " : "",
+                                 operator_spellings.at(static_cast<size_t>(test.op)));
   const std::string values = join(test.values, ", ", describe_value);
-  if (test.op == Operator::any_of || test.op == Operator::all_of) return fmt::format("{} [{}]", head, values);
-  return test.values.empty() ? head : head + ' ' + values;
+  if (!values.empty())
+    text += test.op == Operator::any_of || test.op == Operator::all_of ? " [" + values + ']' : ' ' + values;
+  return test.or_missing ? text + " or missing" : text;
 }
 
 std::string describe(const Need& need) {

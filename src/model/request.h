@@ -35,6 +35,8 @@ struct Test {
   std::string attribute;
   Operator op = Operator::equal;
   Strings values;
+  bool as_text = false;     ///< Compared byte by byte, whatever the values look like.
+  bool or_missing = false;  ///< Also true of what lacks the attribute.
 
   [[nodiscard]] bool on_node() const { return attribute.starts_with(node_prefix); }
   bool operator==(const Test&) const = default;

@@ -77,17 +77,39 @@ std::optional<std::int64_t> leading_number(std::string_view text) {
   return found && number >= 0 ? std::optional(number) : std::nullopt;
 }
 
-std::string expand(std::string_view text, const Variables& known) {
+bool is_word(std::string_view text) {
+  const auto is_allowed = [](char c) { return is_letter(c) || is_digit(c) || c == '.' || c == '-' || c == '_'; };
+  return !text.empty() && std::ranges::all_of(text, is_allowed);
+}
+
+std::string replace_all(std::string_view text, std::string_view from, std::string_view to) {
   std::string result;
-  for (size_t open = text.find("${"); open != std::string_view::npos; open = text.find("${")) {
-    const size_t close = text.find('}', open);
-    const auto found =
-        close == std::string_view::npos ? known.end() : known.find(text.substr(open + 2, close - open - 2));
-    result += found == known.end() ? std::string(text.substr(0, open + 2))
-                                   : std::string(text.substr(0, open)) + found->second;
-    text.remove_prefix(found == known.end() ? open + 2 : close + 1);
+  for (size_t at = text.find(from); at != std::string_view::npos && !from.empty(); at = text.find(from)) {
+    result.append(text.substr(0, at)).append(to);
+    text.remove_prefix(at + from.size());
   }
   return result.append(text);
+}
+
+std::string expand(std::string_view text, const Lookup& look_up) {
+  constexpr size_t longest_name = 1024;
+  std::string result;
+  for (size_t open = text.find("${"); open != std::string_view::npos; open = text.find("${")) {
+    result += text.substr(0, open);
+    text.remove_prefix(open + 2);
+    const size_t close = text.substr(0, longest_name).find('}');
+    const auto value = close == std::string_view::npos ? std::nullopt : look_up(text.substr(0, close));
+    result += value.value_or("${");
+    if (value) text.remove_prefix(close + 1);
+  }
+  return result.append(text);
+}
+
+std::string expand(std::string_view text, const Variables& known) {
+  return expand(text, [&](std::string_view name) {
+    const auto found = known.find(name);
+    return found == known.end() ? std::nullopt : std::optional(found->second);
+  });
 }
 
 Strings split(std::string_view text, std::string_view separators) {
@@ -120,6 +142,14 @@ std::string counted(size_t count, std::string_view noun) {
 
 std::string quote(std::string_view text) {
   return fmt::format("'{}{}'", printable(text.substr(0, longest_quote)), text.size() > longest_quote ? "..." : "");
+}
+
+std::string shell_quote(std::string_view text, bool always) {
+  const auto is_plain = [](char c) {
+    return is_word({&c, 1}) || std::string_view("/=:,+@%").find(c) != std::string_view::npos;
+  };
+  if (!always && !text.empty() && std::ranges::all_of(text, is_plain)) return std::string(text);
+  return '\'' + replace_all(text, "'", "'\\''") + '\'';
 }
 
 std::string printable(std::string_view text) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -20,12 +21,18 @@ std::string upper(std::string_view text);
 bool equal_ignoring_case(std::string_view a, std::string_view b);
 /// Whether `a` comes first, with numbers in order of size: node-9 before node-10.
 bool in_natural_order(std::string_view a, std::string_view b);
+/// Letters, digits, '.', '-' and '_', as in the names of nodes, devices and attributes.
+bool is_word(std::string_view text);
 std::string_view trim(std::string_view text);
 bool is_variable_name(std::string_view text);
 
 /// The whole number that the text starts with, as in "81559 MiB"; nothing for "N/A".
 std::optional<std::int64_t> leading_number(std::string_view text);
-/// Replaces each ${NAME} that `known` has. Anything else stays text.
+std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
+
+using Lookup = std::function<std::optional<std::string>(std::string_view name)>;
+/// Replaces each ${NAME} that is known. Anything else stays text.
+std::string expand(std::string_view text, const Lookup& look_up);
 std::string expand(std::string_view text, const Variables& known);
 
 /// The trimmed, non-empty pieces between any of `separators`.
@@ -46,6 +53,8 @@ std::string abridge(const Strings& first, size_t total);
 std::string counted(size_t count, std::string_view noun);
 /// The user's text in quotes, cut short and safe to print.
 std::string quote(std::string_view text);
+/// As one word for a shell; in quotes only if it needs them, or `always`.
+std::string shell_quote(std::string_view text, bool always = false);
 /// Replaces control characters, so that text cannot steer a terminal.
 std::string printable(std::string_view text);
 

@@ -1,5 +1,6 @@
 #include "os/host.h"
 
+#include <pwd.h>
 #include <sys/random.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -30,6 +31,11 @@ rlimit open_file_limit() {
 }  // namespace
 
 std::string host_name() { return system_names().nodename; }
+
+std::string user_name() {
+  const passwd* user = getpwuid(geteuid());
+  return user == nullptr ? std::to_string(geteuid()) : user->pw_name;
+}
 
 std::string boot_id() { return read_value("/proc/sys/kernel/random/boot_id"); }
 

@@ -9,6 +9,8 @@
 namespace allot {
 
 std::string host_name();
+/// This account's name, or its number if it has none.
+std::string user_name();
 /// Changes when the machine restarts.
 std::string boot_id();
 /// As Go, Docker and Kubernetes spell it: "amd64", "arm64".

@@ -8,7 +8,7 @@ namespace allot {
 
 BOOST_DESCRIBE_STRUCT(Unknown, (), ())
 BOOST_DESCRIBE_STRUCT(Order, (), (attempt, steps, takes_input))
-BOOST_DESCRIBE_STRUCT(Image, (), (name, devices, inherit))
+BOOST_DESCRIBE_STRUCT(Image, (), (name, devices, inherit, skip_entrypoint))
 BOOST_DESCRIBE_STRUCT(Setup, (),
                       (context, cpus, time, grace, cutoff, keep_output, console, limits, image, has_devices, locks))
 BOOST_DESCRIBE_STRUCT(Grant, (), (reservation, setup, orders))

@@ -29,6 +29,7 @@ struct Image {
   std::string name;
   std::vector<Device> devices;
   Strings inherit;  ///< Of the submitter's environment, only these go into the container.
+  bool skip_entrypoint = false;
 };
 
 /// All that the attempts in one reservation share.

@@ -9,7 +9,7 @@ namespace allot {
 /// What `server start` was told. It is stored, so that a server that crashed comes back as it was.
 struct Settings {
   std::string fleet_file;
-  std::string fleet;  ///< That file's content.
+  std::string fleet;  ///< That file's content, in allot's own format.
   bool rehearsal = false;
   Strings device_env;
   bool mask_by_id = false;

@@ -1,6 +1,7 @@
 #include "schedule/fit.h"
 
 #include <algorithm>
+#include <set>
 
 namespace allot {
 namespace {
@@ -58,7 +59,7 @@ class Search {
         const Want want{&group->needs[i], eligibility->devices[i], eligibility->device_scores, company};
         needs_.push_back({claims_.size(), want.need, choices_for(bench, want)});
       }
-      claims_.push_back({.cpus = group->counted_cpus(), .memory = group->memory});
+      claims_.push_back({.cpus = group->counted_cpus(), .memory = group->memory, .labels = group->distinct});
     }
   }
 
@@ -148,10 +149,17 @@ bool has_cpus_and_memory(Free const& free, std::span<const Guest> guests) {
   });
 }
 
+bool has_labels(const Free& free, std::span<const Guest> guests) {
+  std::set<std::string_view> wanted;
+  const auto is_free = [&](const std::string& label) { return !free.has_taken(label) && wanted.insert(label).second; };
+  return std::ranges::all_of(guests,
+                             [&](const Guest& guest) { return std::ranges::all_of(guest.group->distinct, is_free); });
+}
+
 }  // namespace
 
 std::optional<std::vector<Claim>> fit(const Bench& bench, std::span<const Guest> guests) {
-  if (!has_cpus_and_memory(bench.free, guests)) return std::nullopt;
+  if (!has_cpus_and_memory(bench.free, guests) || !has_labels(bench.free, guests)) return std::nullopt;
   std::vector<Claim> claims;
   if (guests.size() > 1 && fit_in_turn(bench, guests, claims)) return claims;
   // Taking turns can strand a later guest; searching for all at once cannot.

@@ -12,7 +12,7 @@ Free Free::all_of(const Node& node) {
 }
 
 bool Free::overdrawn(const DeviceSet& devices) const {
-  bool any = cpus < 0 || memory < 0;
+  bool any = cpus < 0 || memory < 0 || std::ranges::adjacent_find(taken_labels) != taken_labels.end();
   for (const Slot slot : devices) any = any || room[slot] < 0;
   return any;
 }
@@ -25,6 +25,11 @@ void Free::book(const Node& node, const Claim& claim, int sign) {
     idle.set(slot, room[slot] == node.devices[slot].capacity());
   }
   idle_count = idle.size();
+  for (const std::string& label : claim.labels) {
+    const auto place = std::ranges::lower_bound(taken_labels, label);
+    if (sign < 0) taken_labels.insert(place, label);
+    if (sign > 0) taken_labels.erase(place);
+  }
 }
 
 }  // namespace allot

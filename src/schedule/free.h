@@ -13,11 +13,15 @@ struct Free {
   Bytes memory = 0;
   DeviceSet idle;            ///< Devices of which nothing is booked.
   std::vector<Charge> room;  ///< By slot.
+  Strings taken_labels;      ///< Sorted.
 
   static Free all_of(const Node& node);
 
-  /// Whether more is booked than there is, of CPUs, memory or these devices, as it can be in a what-if.
+  /// Whether more is booked than there is, of CPUs, memory, labels or these devices, as it can be in a what-if.
   [[nodiscard]] bool overdrawn(const DeviceSet& devices) const;
+  [[nodiscard]] bool has_taken(const std::string& label) const {
+    return std::ranges::binary_search(taken_labels, label);
+  }
   void take(const Node& node, const Claim& claim) { book(node, claim, -1); }
   void give(const Node& node, const Claim& claim) { book(node, claim, +1); }
 

@@ -44,6 +44,7 @@ Claim excess(const Free& now, const Free& then) {
   Claim claim{.cpus = over(now.cpus, then.cpus), .memory = over(now.memory, then.memory)};
   for (Slot slot = 0; slot < now.room.size(); ++slot)
     claim.devices.push_back({slot, over(now.room[slot], then.room[slot])});
+  std::ranges::set_difference(then.taken_labels, now.taken_labels, std::back_inserter(claim.labels));
   return claim;
 }
 

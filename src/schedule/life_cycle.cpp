@@ -14,7 +14,7 @@ constexpr Duration longest_pause = 1min;  // A service that ran longer than this
 
 LifeCycle::LifeCycle(std::shared_ptr<const Job> job, Time now) : job_(std::move(job)), progress_{.submitted_at = now} {
   if (job_->gang) {
-    queue_gang({Phase::queued});
+    tasks_.set({0, static_cast<TaskIndex>(job_->task_count())}, {Phase::queued});
     return;
   }
   for (const Range& range : job_->indices) tasks_.set(range, {Phase::queued});
@@ -23,8 +23,7 @@ LifeCycle::LifeCycle(std::shared_ptr<const Job> job, Time now) : job_(std::move(
 LifeCycle::LifeCycle(std::shared_ptr<const Job> job, const Progress& progress, TaskTable tasks)
     : job_(std::move(job)), progress_(progress), tasks_(std::move(tasks)) {
   tasks_.take_changes();
-  const bool gang_is_winding_down = job_->gang && tasks_.count(Phase::assigned) > 0;
-  if (!gang_is_winding_down && tasks_.count(Phase::resting) > 0) resting_.emplace(Time{}, every_task);
+  if (tasks_.count(Phase::resting) > 0) resting_.emplace(Time{}, every_task);
 }
 
 TaskCounts LifeCycle::counts(std::int64_t leased) const {
@@ -39,9 +38,32 @@ State LifeCycle::state() const {
   const TaskCounts now = counts();
   if (now.running > 0) return State::running;
   if (now.queued > 0) return State::queued;
+  if (is_excused(now)) return State::succeeded;
   if (now.failed > 0) return State::failed;
   if (now.cancelled > 0 || progress_.cancelled) return State::cancelled;
   return job_->service ? State::queued : State::succeeded;  // A service may be scaled to nothing.
+}
+
+bool LifeCycle::is_excused(const TaskCounts& counts) const {
+  if (progress_.cancelled || progress_.expired || job_->service) return false;
+  if (job_->gang) return counts.failed + counts.cancelled <= progress_.excused;
+  const auto& [succeed_after, fail_after] = job_->completion.front();
+  return counts.succeeded >= succeed_after.value_or(Completion::never) ||
+         (counts.cancelled == 0 && counts.failed < fail_after.value_or(0));
+}
+
+State LifeCycle::verdict(const Option& option, Range crew) const {
+  State verdict = State::running;
+  TaskIndex first = crew.first;
+  for (size_t group = 0; group < option.groups.size(); ++group) {
+    const auto& [succeed_after, fail_after] = job_->completion[group];
+    const Range own = job_->gang ? Range{first, first + static_cast<TaskIndex>(option.groups[group].ranks)} : crew;
+    first = own.end;
+    if (succeed_after && tasks_.count(Phase::succeeded, own) >= *succeed_after) return State::succeeded;
+    if (tasks_.count(Phase::failed, own) >= fail_after.value_or(job_->gang ? 1 : Completion::never))
+      verdict = State::failed;
+  }
+  return verdict;
 }
 
 Time LifeCycle::next_wake() const { return resting_.empty() ? never : resting_.begin()->first; }
@@ -61,7 +83,7 @@ std::vector<Attempt> LifeCycle::begin(size_t ranks) {
   const Range range{first, first + static_cast<TaskIndex>(ranks)};
   TaskRecord record = tasks_.at(first).in(Phase::assigned);
   ++record.attempts;
-  if (job_->gang) move(every_task, {Phase::queued}, Phase::absent);
+  if (job_->gang) move(job_->crew_of(first), {Phase::queued}, Phase::absent);
   tasks_.set(range, record);
   progress_.started = true;
   std::vector<Attempt> attempts;
@@ -79,7 +101,7 @@ void LifeCycle::end(const Attempt& attempt, const Outcome& outcome, Time now) {
   if (outcome.ending == Ending::unstarted) --record.attempts;
   if (outcome.succeeded() && !job_->service) return become(Phase::succeeded);
   if (attempt.stopping == StopReason::cancelled) return become(Phase::cancelled);
-  if (progress_.replicas && attempt.task >= *progress_.replicas) return become(Phase::absent);
+  if (is_scaled_away(attempt.task)) return become(Phase::absent);
   if (outcome.ending == Ending::stopped || outcome.ending == Ending::unstarted) {
     become(Phase::queued);
     // A job whose only start came to nothing is still waiting, and its queue_timeout still holds.
@@ -115,17 +137,26 @@ Phase LifeCycle::rank_fate(const Attempt& attempt, const Outcome& outcome) const
   return attempt.stopping == StopReason::rank_ended ? Phase::cancelled : Phase::resting;
 }
 
-void LifeCycle::end_gang(const Outcome& last, Time now) {
-  if (progress_.cancelled) return move(every_task, {Phase::resting}, Phase::cancelled);
-  TaskRecord record = tasks_.at(0);
-  for (const auto& rank : tasks_.spans()) record.outgrown = std::max(record.outgrown, rank.value.outgrown);
-  const Range ranks{0, static_cast<TaskIndex>(job_->task_count())};
-  const bool interrupted = tasks_.count(Phase::resting) > 0;
-  const bool may_retry = tasks_.count(Phase::failed) > 0 && record.failures < job_->retries;
-  if (!interrupted && !may_retry && !job_->service) return;
-  queue_gang(record);
+void LifeCycle::end_gang(const Option& option, const Attempt& last, const Outcome& outcome, Time now) {
+  const Range crew = job_->crew_of(last.task);
+  const auto count = [&](Phase phase) { return tasks_.count(phase, crew); };
+  if (is_scaled_away(crew.first)) return tasks_.set(crew, tasks_.at(crew.first).in(Phase::absent));
+  if (progress_.cancelled || last.stopping == StopReason::cancelled)
+    return move(crew, {Phase::resting}, Phase::cancelled);
+
+  const State end = verdict(option, crew);
+  const bool interrupted = count(Phase::resting) > 0 && end != State::succeeded;
+  if (!interrupted && !job_->service && end != State::failed) {
+    move(crew, {Phase::resting}, Phase::cancelled);
+    progress_.excused += count(Phase::failed) + count(Phase::cancelled);
+    return;
+  }
+  TaskRecord record = tasks_.at(crew.first);
+  for (const auto& rank : tasks_.spans(crew)) record.outgrown = std::max(record.outgrown, rank.value.outgrown);
+  if (!interrupted && !job_->service && record.failures >= job_->retries) return;
+  const Range ranks = queue_gang(crew, record);
   if (interrupted) return rest(ranks, record, record.attempts - 1, now);
-  after_own_end(ranks, record, last.runtime(), now);
+  after_own_end(ranks, record, outcome.runtime(), now);
 }
 
 void LifeCycle::after_own_end(Range range, TaskRecord record, Duration runtime, Time now) {
@@ -148,7 +179,7 @@ void LifeCycle::rest(Range range, TaskRecord record, int setbacks, Time now) {
 
 void LifeCycle::wake(Time now) {
   for (; next_wake() <= now; resting_.erase(resting_.begin()))
-    move(resting_.begin()->second, {Phase::resting}, Phase::queued);
+    move_idle(resting_.begin()->second, {Phase::resting}, Phase::queued);
 }
 
 void LifeCycle::expire() {
@@ -165,14 +196,33 @@ void LifeCycle::retry(Range tasks, std::shared_ptr<const Job> job, Time now) {
   job_ = std::move(job);
   if (has_ended(state())) progress_ = {.submitted_at = now, .replicas = progress_.replicas};
   progress_.cancelled = false;
-  if (job_->gang) return queue_gang({Phase::queued, tasks_.at(0).attempts});
-  move(tasks, {Phase::failed, Phase::cancelled}, Phase::queued, true);
+  if (!job_->gang) return move(tasks, {Phase::failed, Phase::cancelled}, Phase::queued, true);
+  for (const auto& [part, record] : tasks_.spans(tasks)) {
+    if (record.phase != Phase::failed && record.phase != Phase::cancelled) continue;
+    for (TaskIndex rank = part.first; rank < part.end; rank = job_->crew_of(rank).end)
+      queue_gang(job_->crew_of(rank), {Phase::queued, record.attempts});
+  }
 }
 
 void LifeCycle::scale(TaskIndex replicas) {
   progress_.replicas = replicas;
-  move({0, replicas}, {Phase::absent, Phase::cancelled}, Phase::queued, true);
-  move({replicas, every_task.end}, {Phase::queued, Phase::resting, Phase::cancelled}, Phase::absent);
+  const TaskIndex end = replicas * job_->width();
+  move_idle({0, end}, {Phase::absent, Phase::failed, Phase::cancelled}, Phase::queued, true);
+  move_idle({end, every_task.end}, {Phase::queued, Phase::resting, Phase::failed, Phase::cancelled}, Phase::absent);
+}
+
+bool LifeCycle::is_scaled_away(TaskIndex task) const {
+  return progress_.replicas && task >= *progress_.replicas * job_->width();
+}
+
+void LifeCycle::move_idle(Range range, std::initializer_list<Phase> from, Phase to, bool afresh) {
+  for (const auto& [part, record] : job_->gang ? tasks_.spans(range) : std::vector<TaskTable::Span>{}) {
+    if (record.phase != Phase::assigned) continue;
+    if (const TaskIndex busy = job_->crew_of(part.first).first; range.first < busy)
+      move({range.first, busy}, from, to, afresh);
+    range.first = job_->crew_of(part.end - 1).end;
+  }
+  if (range.first < range.end) move(range, from, to, afresh);
 }
 
 void LifeCycle::move(Range range, std::initializer_list<Phase> from, Phase to, bool afresh) {
@@ -183,10 +233,11 @@ void LifeCycle::move(Range range, std::initializer_list<Phase> from, Phase to, b
 }
 
 /// The next option may have another number of ranks than the last one had; until then the first option's stands.
-void LifeCycle::queue_gang(TaskRecord record) {
-  move(every_task, {Phase::resting, Phase::succeeded, Phase::failed, Phase::cancelled}, Phase::absent);
-  record.phase = Phase::queued;
-  tasks_.set({0, static_cast<TaskIndex>(job_->task_count())}, record);
+Range LifeCycle::queue_gang(Range crew, TaskRecord record) {
+  move(crew, {Phase::resting, Phase::succeeded, Phase::failed, Phase::cancelled}, Phase::absent);
+  const Range ranks{crew.first, crew.first + job_->width()};
+  tasks_.set(ranks, record.in(Phase::queued));
+  return ranks;
 }
 
 }  // namespace allot

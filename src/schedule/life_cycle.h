@@ -23,6 +23,7 @@ struct Progress {
   bool cancelled = false;
   bool expired = false;               ///< Its queue_timeout passed.
   std::optional<TaskIndex> replicas;  ///< Set by `scale`.
+  std::int64_t excused = 0;           ///< Ranks that failed or were stopped in gangs that succeeded all the same.
 };
 
 /// The rules by which a job's tasks go from queued to ended. Knows nothing of nodes.
@@ -52,8 +53,12 @@ class LifeCycle {
   void escalate(const Attempt& attempt, const Outgrown& outgrown);
   /// Gives back the retries that a task used through no fault of its own.
   void forgive(TaskIndex task, int failures);
+  /// Whether the tasks of a crew, or of a job that has none, have settled the fate of the rest; else `running`.
+  [[nodiscard]] State verdict(const Option& option, Range crew) const;
   /// Once every rank has ended, decides whether they all go again.
-  void end_gang(const Outcome& last, Time now);
+  void end_gang(const Option& option, const Attempt& last, const Outcome& outcome, Time now);
+  /// Cancels the tasks that are not assigned, once there is a verdict.
+  void conclude() { move(every_task, {Phase::queued, Phase::resting}, Phase::cancelled); }
 
   void wake(Time now);
   void expire();
@@ -68,7 +73,11 @@ class LifeCycle {
   void after_own_end(Range range, TaskRecord record, Duration runtime, Time now);
   void rest(Range range, TaskRecord record, int setbacks, Time now);
   void move(Range range, std::initializer_list<Phase> from, Phase to, bool afresh = false);
-  void queue_gang(TaskRecord record);
+  /// The same, but for the ranks of gangs that have not all ended.
+  void move_idle(Range range, std::initializer_list<Phase> from, Phase to, bool afresh = false);
+  Range queue_gang(Range crew, TaskRecord record);
+  [[nodiscard]] bool is_scaled_away(TaskIndex task) const;
+  [[nodiscard]] bool is_excused(const TaskCounts& counts) const;
 
   std::shared_ptr<const Job> job_;
   Progress progress_;

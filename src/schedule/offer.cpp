@@ -58,6 +58,10 @@ Offer describe_shortage(const Node& node, const Bench& bench, const Group& group
   if (offer.lacks_memory)
     parts.push_back(
         fmt::format("has {} free of {} of memory", format_rough_size(free.memory), format_rough_size(node.memory)));
+  for (const std::string& label : group.distinct) {
+    if (free.has_taken(label))
+      parts.push_back(fmt::format("already has a '{}'", offer.wanted_labels.emplace_back(label)));
+  }
   offer.miss = {Miss::Kind::busy, static_cast<std::int64_t>((offer.wanted_devices & free.idle).size()),
                 join(parts, "; ")};
   return offer;
@@ -67,6 +71,7 @@ Offer describe_shortage(const Node& node, const Bench& bench, const Group& group
 
 bool Offer::is_hindered_by(const Claim& claim) const {
   return lacks_cpus || (lacks_memory && claim.memory > 0) ||
+         std::ranges::find_first_of(claim.labels, wanted_labels) != claim.labels.end() ||
          std::ranges::any_of(claim.devices, [&](const DeviceClaim& device) { return wanted_devices.has(device.slot); });
 }
 

@@ -8,7 +8,8 @@ namespace allot {
 /// What one node can do for one group at this moment, and what is in the way.
 struct Offer {
   Miss miss;
-  DeviceSet wanted_devices;  ///< Devices that are too full.
+  DeviceSet wanted_devices;
+  Strings wanted_labels;  ///< Devices that are too full.
   bool lacks_cpus = false;
   bool lacks_memory = false;
 

@@ -130,8 +130,15 @@ void Scheduler::assign(LiveJob& live, size_t option, Placement placement, Time n
   for (size_t rank = 0; rank < placement.size(); ++rank) {
     const ReservationId id{next_id_++};
     attempts[rank].id = AttemptId{next_id_++};
-    reservations_.add(
-        {id, live.id, option, std::move(placement[rank]), now, {attempts[rank]}, chosen.time, live.job().service});
+    reservations_.add({id,
+                       live.id,
+                       attempts[rank].task,
+                       option,
+                       std::move(placement[rank]),
+                       now,
+                       {attempts[rank]},
+                       chosen.time,
+                       live.job().service});
     live.reservations.insert(id);
     changes_.assignments.push_back({id, true, {attempts[rank]}});
   }

@@ -15,6 +15,7 @@ namespace allot {
 struct Reservation {
   ReservationId id{};
   JobId job{};
+  TaskIndex task = 0;  ///< The one that it was made for.
   size_t option = 0;
   Seat seat;
   Time since{};  ///< When the first attempt began.

@@ -10,7 +10,7 @@ namespace {
 
 /// The same claim on a node whose hardware has changed, less whatever is gone.
 Claim carried_over(const Claim& claim, const Node& before, const Node& after) {
-  Claim moved{.cpus = claim.cpus, .memory = claim.memory};
+  Claim moved{.cpus = claim.cpus, .memory = claim.memory, .labels = claim.labels};
   for (const auto& [slot, charge] : claim.devices) {
     const auto device = std::ranges::find(after.devices, before.devices[slot].id, &Device::id);
     if (device == after.devices.end()) continue;
@@ -90,7 +90,11 @@ void Scheduler::end(AttemptId id, const Outcome& outcome, Time now) {
   changes_.ends.push_back({attempt, outcome});
   touch(live.id);
 
-  if (live.job().gang) return end_rank(live, outcome, now);
+  if (live.job().gang) return end_rank(live, reservation, attempt, outcome, now);
+  if (live.life.verdict(live.job().options[reservation.option], every_task) != State::running) {
+    live.life.conclude();
+    stop(live, every_task, StopReason::cancelled);
+  }
   if (outcome.succeeded() && outcome.runtime() < short_task) brisk_.insert(live.id);
   if (reservation.attempts.empty()) release(live, reservation.id);
 }
@@ -118,18 +122,35 @@ void Scheduler::forgive(JobId id, TaskIndex task, int failures) {
   touch(id);
 }
 
-void Scheduler::end_rank(LiveJob& live, const Outcome& outcome, Time now) {
-  if (live.life.tasks().count(Phase::assigned) == 0) {
-    while (!live.reservations.empty()) release(live, *live.reservations.begin());
-    live.life.end_gang(outcome, now);
-  } else if (!outcome.succeeded() || live.job().service) {
-    stop(live, every_task, StopReason::rank_ended);
+void Scheduler::end_rank(LiveJob& live, const Reservation& reservation, const Attempt& attempt, const Outcome& outcome,
+                         Time now) {
+  const Option& option = live.job().options[reservation.option];
+  const Range ranks = live.job().crew_of(attempt.task);
+  const TaskTable& tasks = live.life.tasks();
+  if (tasks.count(Phase::assigned, ranks) == 0) {
+    for (const Reservation* member : crew_of(reservation)) release(live, member->id);
+    live.life.end_gang(option, attempt, outcome, now);
+  } else if (live.job().service || tasks.at(attempt.task).phase == Phase::resting ||
+             live.life.verdict(option, ranks) != State::running) {
+    stop(live, ranks, StopReason::rank_ended);
   }
+}
+
+Crew Scheduler::crew_of(const Reservation& member) const {
+  const LiveJob& live = jobs_.at(member.job);
+  if (!live.job().gang) return {&member};
+  const Range ranks = live.job().crew_of(member.task);
+  Crew crew;
+  for (const ReservationId id : live.reservations) {
+    const Reservation& other = reservations_.at(id);
+    if (other.task >= ranks.first && other.task < ranks.end) crew.push_back(&other);
+  }
+  return crew;
 }
 
 void Scheduler::cancel(JobId id, Range tasks) {
   LiveJob& live = jobs_.at(id);
-  if (live.job().gang) tasks = every_task;
+  if (tasks != every_task) tasks = live.job().crew_of(tasks.first);
   live.life.cancel(tasks);
   stop(live, tasks, StopReason::cancelled);
   touch(id);
@@ -146,7 +167,7 @@ void Scheduler::retry(JobId id, Range tasks, std::shared_ptr<const Job> job, Tim
 void Scheduler::scale(JobId id, TaskIndex replicas) {
   LiveJob& live = jobs_.at(id);
   live.life.scale(replicas);
-  stop(live, {replicas, every_task.end}, StopReason::scaled_down);
+  stop(live, {replicas * live.job().width(), every_task.end}, StopReason::scaled_down);
   touch(id);
 }
 

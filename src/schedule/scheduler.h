@@ -25,6 +25,9 @@ struct LiveJob {
   [[nodiscard]] Turn turn() const { return {-job().priority, id}; }
 };
 
+/// Reservations that start together, in rank order: all of a gang's, or a single one.
+using Crew = std::vector<const Reservation*>;
+
 /// The scheduling core. Events and the time go in through one function each, and only record what happened;
 /// `schedule` then decides, once for a whole burst of them. It has no clock and does no I/O.
 class Scheduler {
@@ -75,6 +78,7 @@ class Scheduler {
   [[nodiscard]] const Reservations& reservations() const { return reservations_; }
   [[nodiscard]] const std::map<JobId, LiveJob>& jobs() const { return jobs_; }
   [[nodiscard]] const LiveJob* find(JobId id) const;
+  [[nodiscard]] Crew crew_of(const Reservation& member) const;
   [[nodiscard]] bool paused() const { return paused_; }
   [[nodiscard]] std::int64_t next_id() const { return next_id_; }
 
@@ -85,7 +89,8 @@ class Scheduler {
   void release(LiveJob& live, ReservationId id);
   bool escalate(LiveJob& live, const Reservation& reservation, const Attempt& attempt);
   [[nodiscard]] bool is_withheld(const Seat& seat) const;
-  void end_rank(LiveJob& live, const Outcome& outcome, Time now);
+  void end_rank(LiveJob& live, const Reservation& reservation, const Attempt& attempt, const Outcome& outcome,
+                Time now);
 
   // pass.cpp: one round of decisions
   void requeue_stale(Time now);

@@ -15,6 +15,13 @@ void TaskTable::set(Range range, const TaskRecord& record) {
   changed_.set(range, true);
 }
 
+std::int64_t TaskTable::count(Phase phase, Range range) const {
+  if (range == every_task) return count(phase);
+  std::int64_t total = 0;
+  for (const auto& [part, record] : spans(range)) total += record.phase == phase ? part.end - part.first : 0;
+  return total;
+}
+
 std::vector<TaskTable::Span> TaskTable::take_changes() {
   std::vector<Span> changes;
   for (const auto& [range, changed] : std::exchange(changed_, {}).spans(every_task)) {

@@ -46,6 +46,7 @@ class TaskTable {
   [[nodiscard]] const TaskRecord& at(TaskIndex index) const { return records_.at(index); }
   [[nodiscard]] std::vector<Span> spans(Range range = every_task) const { return records_.spans(range); }
   [[nodiscard]] std::int64_t count(Phase phase) const { return counts_.at(static_cast<size_t>(phase)); }
+  [[nodiscard]] std::int64_t count(Phase phase, Range range) const;
   [[nodiscard]] std::optional<TaskIndex> first_queued() const { return queued_.first_set(); }
 
   /// What was set since the last call. Setting these in order on the table as it was then gives it as it is now.

@@ -87,7 +87,7 @@ void Agents::announce(const Reservation& reservation) {
 void Agents::on(const Reservation& reservation, const Ports& ports) {
   ports_[reservation.id] = ports.numbers;
   state_.store.put_ports(reservation.id, ports.numbers);
-  grant_if_ready(crew_of(state_.scheduler, reservation));
+  grant_if_ready(state_.scheduler.crew_of(reservation));
 }
 
 void Agents::on(const Reservation& reservation, const Output& output) {
@@ -131,8 +131,8 @@ void Agents::carry_out(const Changes& changes) {
     const LiveJob& live = *state_.scheduler.find(reservation.job);
     if (!is_new) {
       send(reservation.seat.node, GrantWriter(state_, jobs_, {&reservation}).lease(attempts));
-    } else if (!live.job().gang || id == *live.reservations.begin()) {
-      start(crew_of(state_.scheduler, reservation));
+    } else if (reservation.task == live.job().crew_of(reservation.task).first) {
+      start(state_.scheduler.crew_of(reservation));
     }
   }
 }

@@ -21,19 +21,11 @@ bool takes_input(const Job& job, const Reservation& reservation) {
 
 /// Several tasks cannot share one terminal.
 std::optional<Console> console_for(const Job& job, const Jobs::Origin& origin, const Reservation& reservation) {
-  const size_t tasks = job.gang ? job.options[reservation.option].ranks() : job.task_count();
+  const size_t tasks = job.gang ? job.options[reservation.option].ranks() * job.gangs : job.task_count();
   return origin.console && tasks > 1 ? Console{.merged = origin.console->merged} : origin.console;
 }
 
 }  // namespace
-
-Crew crew_of(const Scheduler& scheduler, const Reservation& member) {
-  const LiveJob& live = *scheduler.find(member.job);
-  if (!live.job().gang) return {&member};
-  Crew crew;
-  for (const ReservationId id : live.reservations) crew.push_back(&scheduler.reservations().at(id));
-  return crew;
-}
 
 GrantWriter::GrantWriter(const ServerState& state, const Jobs& jobs, Crew crew, std::vector<std::vector<int>> ports)
     : settings_(state.settings),
@@ -62,7 +54,8 @@ Grant GrantWriter::grant(size_t member) const {
     if (!node.devices[claim.slot].declared) setup.locks.push_back(node.devices[claim.slot].id);
   }
   if (const std::string& image = launch_.group(member).image; !image.empty()) {
-    Image& container = setup.image.emplace(Image{.name = image, .inherit = job_.inherit});
+    Image& container = setup.image.emplace(
+        Image{.name = image, .inherit = job_.inherit, .skip_entrypoint = launch_.group(member).skip_entrypoint});
     for (const Device* device : launch_.visible_devices(member)) container.devices.push_back(*device);
   }
   if (!job_.workdir.empty()) {
@@ -81,7 +74,7 @@ Lease GrantWriter::lease(std::span<const Attempt> attempts) const {
 }
 
 Order GrantWriter::order(size_t member, const Attempt& attempt) const {
-  return {attempt.id, launch_.steps({member, attempt.task, attempt.number, ports_[member], ports_.front()})};
+  return {attempt.id, launch_.steps({member, attempt.task, attempt.number, ports_})};
 }
 
 Running running_in(const ServerState& state, const Jobs& jobs, const Reservation& reservation) {

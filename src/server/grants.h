@@ -8,11 +8,6 @@
 
 namespace allot {
 
-/// Reservations that start together, in rank order: all of a gang's, or a single one.
-using Crew = std::vector<const Reservation*>;
-
-Crew crew_of(const Scheduler& scheduler, const Reservation& member);
-
 /// Writes out what nodes need to run a crew's attempts.
 class GrantWriter {
  public:

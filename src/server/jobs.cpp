@@ -130,7 +130,7 @@ void Jobs::retry(const Reference& target, const Tree& changes) {
   require_commands(*job, {});
 
   const std::string id = to_string(target);
-  if (job->gang != before->gang || job->indices != before->indices)
+  if (job->gang != before->gang || job->indices != before->indices || job->gangs != before->gangs)
     reject("a retry cannot change which tasks {} has; submit a new job", id);
   if (!has_task_in(*tasks_of(state_, target.job), target.tasks(), {Phase::failed, Phase::cancelled}))
     fail("nothing of {} has failed or was cancelled", id);
@@ -156,8 +156,9 @@ void Jobs::scale(JobId id, TaskIndex replicas) {
     fail("job {} has ended; 'allot retry' starts it again", to_string(id));
   const Job& job = live->job();
   if (!job.service) fail("job {} is not a service; only a job with 'restart: always' can be scaled", to_string(id));
-  if (job.gang || !job.each.empty())
-    fail("the tasks of job {} are set by its ranks or 'each'; write a service that scales with 'array'", to_string(id));
+  if (!job.each.empty()) fail("the tasks of job {} are set by 'each'; write a service with 'replicas'", to_string(id));
+  if (!job.can_replicate()) fail("job {} cannot be scaled, since its options differ in ranks", to_string(id));
+  if (replicas * job.width() > most_tasks) reject("a service may have at most {} tasks", most_tasks);
   state_.scheduler.scale(id, replicas);
 }
 

@@ -19,8 +19,7 @@ constexpr Bytes context_allowance = 512 * mebibyte;
 
 /// Ranks reach into one another's devices, so a gang counts as one, under its first reservation.
 ReservationId account_of(const Scheduler& scheduler, const Reservation& reservation) {
-  const LiveJob& live = *scheduler.find(reservation.job);
-  return live.job().gang ? *live.reservations.begin() : reservation.id;
+  return scheduler.crew_of(reservation).front()->id;
 }
 
 }  // namespace

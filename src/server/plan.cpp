@@ -18,9 +18,10 @@ class PlanWriter {
 
   PlannedJob add(const Job& job, JobId position) {
     JobPlan plan = planner_.add(job, fmt::format("planned job {} ({})", to_string(position), job.name));
-    PlannedJob planned{.name = job.name, .placed = !plan.starts.empty(), .options = std::move(plan.reports)};
+    PlannedJob planned{
+        .name = job.name, .placed = !plan.starts.empty() || job.task_count() == 0, .options = std::move(plan.reports)};
     for (const JobPlan::Start& start : plan.starts) add_tasks(job, position, start, planned.tasks);
-    planned.waiting = job.gang && planned.placed ? 0 : job.task_count() - planned.tasks.size();
+    planned.waiting = job.task_count() - plan.starts.size() * job.width();
     for (const OptionReport& report : planned.options) planned.reasons.push_back(describe(report));
     if (planned.placed && planned.waiting > 0)
       planned.reasons.push_back(counted(planned.waiting, "more task") + " would wait for these to end");
@@ -41,7 +42,7 @@ class PlanWriter {
     for (size_t berth = 0; berth < berths.size(); ++berth) {
       const TaskIndex index = start.first_task + static_cast<TaskIndex>(berth);
       PlannedTask& task = tasks.emplace_back(PlannedTask{index, berths[berth].node->name, start.option + 1});
-      task.env = launch.steps({berth, index, 1, ports[berth], ports.front()}).front().env;
+      task.env = launch.steps({berth, index, 1, ports}).front().env;
       for (const auto& [slot, charge] : berths[berth].claim->devices) {
         const Device& device = berths[berth].node->devices[slot];
         task.devices.push_back({device.index, device.id, device.vendor, device.type, device.model,

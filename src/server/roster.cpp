@@ -31,8 +31,9 @@ void Roster::recall(const std::string& name) {
 
 Node Roster::resolve(Node found) const {
   if (const Node* entry = declared(found.name)) found = rehearsal_ ? *entry : with_declared(std::move(found), *entry);
-  // A host's name need not resolve, and a declared node's is made up.
-  if (found.address.empty() || found.address == found.name) found.address = "127.0.0.1";
+  // A host's name need not resolve, and a rehearsal's tasks are all here, whatever address their node declares.
+  if (found.address.empty() || found.address == found.name || (rehearsal_ && !found.address.starts_with("127.")))
+    found.address = "127.0.0.1";
   return found;
 }
 

@@ -42,6 +42,15 @@ void Fields::exclude(std::string_view key, std::string_view other, std::string_v
     reject_at(find(other)->where(), "'{}' cannot go with '{}': {}", other, key, why);
 }
 
+std::string read_word(const Tree& tree) {
+  constexpr size_t longest = 128;
+  return read_scalar(tree, [](const std::string& text) {
+    if (!is_word(text) || text.size() > longest || text.front() == '.' || text.front() == '-')
+      reject("{} is not a name; use up to {} letters, digits, '.', '-' and '_'", quote(text), size_t{longest});
+    return text;
+  });
+}
+
 std::string read_argument(const Tree& tree) {
   if (tree.text().find('\0') != std::string::npos)
     reject_at(tree.where(), "{} holds a NUL character, which no process can be given", quote(tree.text()));

@@ -53,6 +53,8 @@ class Fields {
   std::string_view what_;
 };
 
+/// The name of a node, a tenant or the like.
+std::string read_word(const Tree& tree);
 /// Text that can be handed to a process: no NUL.
 std::string read_argument(const Tree& tree);
 /// A list as it is, or a string for `sh -c`.

@@ -6,26 +6,15 @@
 #include "devices/facts.h"
 #include "model/value.h"
 #include "spec/fields.h"
+#include "spec/tenant_list.h"
 #include "syntax/yaml.h"
 
 namespace allot {
 namespace {
 
 constexpr std::int64_t most_nodes = 100'000;
-constexpr size_t longest_word = 128;
 
 const Strings built_in{"name", "cpus", "vendor", "type", "model", "id", "index", "memory"};
-
-std::string read_word(const Tree& tree) {
-  return read_scalar(tree, [](const std::string& text) {
-    const auto is_allowed = [](char c) { return is_letter(c) || is_digit(c) || c == '.' || c == '-' || c == '_'; };
-    if (text.empty() || text.size() > longest_word || text.front() == '.' || text.front() == '-' ||
-        !std::ranges::all_of(text, is_allowed)) {
-      reject("{} is not a name; use up to {} letters, digits, '.', '-' and '_'", quote(text), longest_word);
-    }
-    return text;
-  });
-}
 
 void read_attribute(const Tree& entry, Attributes& attributes) {
   const std::string name = lower(entry.key());
@@ -130,11 +119,16 @@ void read_devices(const Tree& tree, std::vector<Device>& devices) {
 }
 
 FleetReading read_fleet(std::string_view bytes, const Location& source, FleetUse use) {
+  return read_fleet(parse_documents(bytes, source), source, use);
+}
+
+FleetReading read_fleet(const std::vector<Tree>& documents, const Location& source, FleetUse use) {
   FleetReading fleet;
   std::set<std::string> names;
-  for (const Tree& document : parse_documents(bytes, source)) {
+  for (const Tree& document : documents) {
     const Fields fields(document, "fleet", {"nodes", "tenants"});
     if (!fields.items("tenants").empty()) {
+      fleet.tenants = read_tenants(fields.items("tenants"));
       fleet.losses.push_back(
           fields.find("tenants")->where().prefix("'tenants' cannot be honoured: this version has no tenants"));
     }

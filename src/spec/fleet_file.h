@@ -4,12 +4,14 @@
 #include <vector>
 
 #include "model/node.h"
+#include "model/tenant.h"
 #include "syntax/tree.h"
 
 namespace allot {
 
 struct FleetReading {
   std::vector<Node> nodes;
+  std::vector<Tenant> tenants;
   Strings losses;  ///< What the file asks for that allot cannot honour.
 };
 
@@ -20,12 +22,13 @@ enum class FleetUse : std::uint8_t {
 
 /// Rejects bad input with an InputError.
 FleetReading read_fleet(std::string_view bytes, const Location& source, FleetUse use);
+FleetReading read_fleet(const std::vector<Tree>& documents, const Location& source, FleetUse use);
 
 /// Appends the devices of one entry of a node's `devices`.
 void read_devices(const Tree& tree, std::vector<Device>& devices);
 
 /// A fleet file that reads back as these nodes, as far as a fleet file can say.
-std::string write_fleet(const std::vector<Node>& nodes);
+Tree write_fleet(const std::vector<Node>& nodes, const std::vector<Tenant>& tenants = {}, const Location& origin = {});
 
 /// A discovered node with what its entry in a fleet file adds: attributes, limits on CPUs and memory, further devices,
 /// and further facts about the devices that were found at the same index.

@@ -1,28 +1,17 @@
 #include <algorithm>
 
 #include "spec/fleet_file.h"
-#include "syntax/json.h"
+#include "spec/tenant_list.h"
+#include "syntax/draft.h"
 
 namespace allot {
 namespace {
 
-/// In quotes, unless it is certain to be read back as the same text without.
-std::string scalar(const std::string& text) {
-  const auto is_plain = [](char c) {
-    return is_letter(c) || is_digit(c) || c == ' ' || c == '.' || c == '-' || c == '_';
-  };
-  const bool is_safe = !text.empty() && text == trim(text) && text.front() != '-' && lower(text) != "null" &&
-                       std::ranges::all_of(text, is_plain);
-  return is_safe ? text : write_public_json(Tree::of(text));
-}
-
-std::string list_of(const Strings& values) { return '[' + join(values, ", ", scalar) + ']'; }
-
-std::string attributes_of(const Attributes& attributes) {
-  const auto entry = [](const auto& each) {
-    return scalar(each.first) + ": " + (each.second.size() == 1 ? scalar(each.second.front()) : list_of(each.second));
-  };
-  return '{' + join(attributes, ", ", entry) + '}';
+Tree attributes_of(const Attributes& attributes) {
+  Tree map = Tree::map();
+  for (const auto& [name, values] : attributes)
+    map.add(name, values.size() == 1 ? to_tree(values.front()) : to_tree(values));
+  return map;
 }
 
 bool alike(const Device& a, const Device& b) {
@@ -30,50 +19,56 @@ bool alike(const Device& a, const Device& b) {
 }
 
 /// `first_index` is the one that a reader will give the first of these.
-std::string entry_for(std::span<const Device> devices, size_t first_index) {
+Tree entry_for(std::span<const Device> devices, size_t first_index) {
   const Device& first = devices.front();
-  std::string text = fmt::format("      - vendor: {}\n        type: {}\n", scalar(first.vendor), scalar(first.type));
-  const auto add = [&](std::string_view key, const std::string& value) {
-    text += fmt::format("        {}: {}\n", key, value);
-  };
-  if (!first.model.empty()) add("model", scalar(first.model));
-  add("count", std::to_string(devices.size()));
-  if (first.memory > 0) add("memory", format_size(first.memory));
-  if (!first.attributes.empty()) add("attributes", attributes_of(first.attributes));
-  if (first.numa && std::ranges::count(devices, first.numa, &Device::numa) == std::ssize(devices))
-    add("numa", std::to_string(*first.numa));
   Strings ids;
-  std::map<size_t, Strings> islands;
+  std::map<size_t, std::vector<size_t>> islands;
   for (const Device& device : devices) {
-    if (device.island) islands[*device.island].push_back(std::to_string(first_index + ids.size()));
+    if (device.island) islands[*device.island].push_back(first_index + ids.size());
     ids.push_back(device.id);
   }
-  if (!islands.empty())
-    add("islands", '[' + join(islands, ", ", [](const auto& island) { return list_of(island.second); }) + ']');
-  add("ids", list_of(ids));
-  return text;
+  Tree indices = Tree::list();
+  for (const auto& [island, members] : islands) indices.push(to_tree(members));
+  return Draft()
+      .put("vendor", first.vendor)
+      .put("type", first.type)
+      .put("model", first.model)
+      .put("count", devices.size())
+      .put_if(first.memory > 0, "memory", format_size(first.memory))
+      .put("attributes", attributes_of(first.attributes))
+      .put_if(std::ranges::count(devices, first.numa, &Device::numa) == std::ssize(devices), "numa", first.numa)
+      .put("islands", indices)
+      .put_if(!first.id.empty(), "ids", ids)
+      .tree();
+}
+
+Tree entry_for(const Node& node) {
+  std::vector<Tree> entries;
+  std::map<std::string, size_t> counts;
+  for (auto first = node.devices.begin(); first != node.devices.end();) {
+    const auto end =
+        std::find_if_not(first, node.devices.end(), [&](const Device& other) { return alike(*first, other); });
+    size_t& count = counts[first->vendor + '/' + first->type];
+    entries.push_back(entry_for({first, end}, count));
+    count += end - first;
+    first = end;
+  }
+  return Draft()
+      .put("name", node.name)
+      .put_if(node.address != node.name, "address", node.address)
+      .put_if(node.cpus > 0, "cpus", Thousandths{node.cpus})
+      .put_if(node.memory > 0, "memory", format_size(node.memory))
+      .put("attributes", attributes_of(node.attributes))
+      .put("devices", entries)
+      .tree();
 }
 
 }  // namespace
 
-std::string write_fleet(const std::vector<Node>& nodes) {
-  std::string text = "nodes:\n";
-  for (const Node& node : nodes) {
-    text += fmt::format("  - name: {}\n    cpus: {}\n", scalar(node.name), format_thousandths(node.cpus));
-    if (node.memory > 0) text += fmt::format("    memory: {}\n", format_size(node.memory));
-    if (!node.attributes.empty()) text += fmt::format("    attributes: {}\n", attributes_of(node.attributes));
-    if (!node.devices.empty()) text += "    devices:\n";
-    std::map<std::string, size_t> counts;
-    for (auto first = node.devices.begin(); first != node.devices.end();) {
-      const auto end =
-          std::find_if_not(first, node.devices.end(), [&](const Device& other) { return alike(*first, other); });
-      size_t& count = counts[first->vendor + '/' + first->type];
-      text += entry_for({first, end}, count);
-      count += end - first;
-      first = end;
-    }
-  }
-  return text;
+Tree write_fleet(const std::vector<Node>& nodes, const std::vector<Tenant>& tenants, const Location& origin) {
+  std::vector<Tree> entries;
+  for (const Node& node : nodes) entries.push_back(entry_for(node));
+  return Draft(origin).put("nodes", entries).put("tenants", write_tenants(tenants)).tree();
 }
 
 }  // namespace allot

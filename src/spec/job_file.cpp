@@ -16,10 +16,11 @@ constexpr size_t most_ports = 64;
 constexpr size_t longest_name = 256;
 
 const Strings job_keys =
-    Layer::keys_and({"name",        "options", "prefer",         "patience",      "queue_timeout", "array",  "each",
-                     "max_running", "groups",  "placement",      "isolate_ranks", "after",         "time",   "grace",
-                     "retries",     "restart", "priority",       "ports",         "workdir",       "output", "tenant",
-                     "borrow",      "inherit", "default_device", "escalate"});
+    Layer::keys_and({"name",     "options",     "prefer",        "patience",   "queue_timeout", "array",
+                     "each",     "max_running", "groups",        "placement",  "isolate_ranks", "after",
+                     "time",     "grace",       "retries",       "restart",    "priority",      "ports",
+                     "workdir",  "output",      "tenant",        "borrow",     "inherit",       "default_device",
+                     "escalate", "replicas",    "succeed_after", "fail_after", "expand",        "engine_require"});
 
 /// Whether the key has the value `yes` and not `no`, its default.
 bool read_switch(const Fields& fields, std::string_view key, const std::string& no, const std::string& yes) {
@@ -58,9 +59,16 @@ void read_tasks(const Fields& fields, Job& job) {
   fields.exclude("array", "each", "each already makes one task per line");
   for (const auto* key : {"array", "each", "max_running"}) {
     if (job.gang && fields.find(key) != nullptr) {
-      reject_at(fields.find(key)->where(),
-                "'{}' cannot go with ranks or groups, which start together; submit one job for each", key);
+      reject_at(fields.find(key)->where(), "'{}' cannot go with ranks or groups, which start together; use 'replicas'",
+                key);
     }
+  }
+  if (const auto replicas = fields.integer("replicas", 0, most_tasks / job.width())) {
+    fields.exclude("array", "replicas", "both say how many tasks there are");
+    fields.exclude("each", "replicas", "both say how many tasks there are");
+    if (!job.can_replicate())
+      reject_at(fields.find("replicas")->where(), "with 'replicas', every option must have as many ranks");
+    (job.gang ? job.gangs : job.indices.front().end) = *replicas;
   }
   if (const Tree* array = fields.find("array")) job.indices = read_array(*array);
   if (const Tree* each = fields.find("each")) {
@@ -75,7 +83,15 @@ void find_losses(const Tree& tree, Strings& losses) {
     if (const Tree* value = tree.find(key))
       losses.push_back(value->where().prefix(fmt::format("'{}' cannot be honoured: {}", key, why)));
   };
-  lose("tenant", "this version has no tenants");
+  if (const Tree* tenant = tree.find("tenant"); tenant != nullptr && tenant->text() != "default")
+    lose("tenant", "this version has no tenants");
+  if (const Tree* engines = tree.find("engine_require")) {
+    for (const Tree& engine : engines->entries()) {
+      losses.push_back(
+          engine.where().prefix(fmt::format("the requirement {} cannot be honoured: only {} can evaluate it",
+                                            quote(engine.text()), printable(engine.key()))));
+    }
+  }
   if (const Tree* borrow = tree.find("borrow"); borrow != nullptr && lower(borrow->text()) != "never")
     lose("borrow", "this version has no tenants");
 }
@@ -127,6 +143,7 @@ JobReading read_job(const Tree& document) {
   job.ports = read_ports(fields);
   job.workdir = fields.text("workdir");
   job.inherit = fields.words("inherit");
+  job.expand = fields.flag("expand");
   job.escalate = fields.flag("escalate");
   find_losses(document, reading.losses);
   if (const auto mask = overridden_mask(job)) {

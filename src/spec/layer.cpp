@@ -1,6 +1,7 @@
 #include "spec/layer.h"
 
 #include <algorithm>
+#include <set>
 
 #include "spec/request_parser.h"
 #include "spec/steps.h"
@@ -21,10 +22,13 @@ Step read_step(const Tree& tree) {
   const Tree* env = fields.find("env");
   return {
       {command == nullptr ? Strings{} : read_command(*command), env == nullptr ? Variables{} : read_variables(*env)},
+      fields.text("name"),
       fields.read("devices", parse_request),
       fields.read("cpus", parse_thousandths),
       fields.read("memory", parse_size)};
 }
+
+bool has_own_command(const Step& step) { return !step.invocation.arguments.empty(); }
 
 void require_all(Group& group, const std::vector<Test>& tests) {
   for (const Test& test : tests) {
@@ -39,23 +43,27 @@ void require_all(Group& group, const std::vector<Test>& tests) {
 }  // namespace
 
 Strings Layer::keys_and(const Strings& others) {
-  Strings keys{"command", "steps", "devices", "cpus", "memory", "require", "ranks", "ranks_per_node", "env", "image"};
+  Strings keys{"command", "steps",          "devices", "cpus",  "memory",     "require",
+               "ranks",   "ranks_per_node", "env",     "image", "entrypoint", "distinct"};
   keys.insert(keys.end(), others.begin(), others.end());
   return keys;
 }
 
 Layer Layer::read(const Fields& fields) {
-  fields.exclude("steps", "command", "give each step its own command");
   Layer layer{.devices = fields.read("devices", parse_request),
               .cpus = fields.read("cpus", parse_thousandths),
               .memory = fields.read("memory", parse_size),
               .ranks = fields.integer("ranks", 1, most_ranks),
               .ranks_per_node = fields.integer("ranks_per_node", 1, most_ranks),
-              .image = fields.read("image", check_image)};
+              .image = fields.read("image", check_image),
+              .distinct = fields.words("distinct")};
+  if (fields.find("entrypoint") != nullptr) layer.entrypoint = fields.flag("entrypoint");
   for (const Tree& item : fields.items("require"))
     std::ranges::move(read_scalar(item, parse_tests), std::back_inserter(layer.require));
   for (const Tree& item : fields.items("steps")) layer.steps.push_back(read_step(item));
-  if (const Tree* command = fields.find("command")) layer.steps.push_back({{read_command(*command)}});
+  if (const Tree* command = fields.find("command")) layer.command = read_command(*command);
+  if (!layer.steps.empty() && std::ranges::all_of(layer.steps, has_own_command))
+    fields.exclude("steps", "command", "it is for steps that have no command of their own");
   if (const Tree* env = fields.find("env")) layer.env = read_variables(*env);
   return layer;
 }
@@ -67,7 +75,10 @@ Layer Layer::over(Layer base) const {
   if (ranks) base.ranks = ranks;
   if (ranks_per_node) base.ranks_per_node = ranks_per_node;
   if (image) base.image = image;
-  if (!steps.empty()) base.steps = steps;
+  if (entrypoint) base.entrypoint = entrypoint;
+  if (!command.empty()) base.command = command;
+  if (!steps.empty() || (!command.empty() && std::ranges::any_of(base.steps, has_own_command))) base.steps = steps;
+  base.distinct.insert(base.distinct.end(), distinct.begin(), distinct.end());
   std::erase_if(base.require,
                 [&](const Test& test) { return std::ranges::count(require, test.attribute, &Test::attribute) > 0; });
   base.require.insert(base.require.end(), require.begin(), require.end());
@@ -80,12 +91,18 @@ std::vector<Group> Layer::groups(const std::string& name) const {
       .name = name, .cpus = cpus, .memory = memory.value_or(0), .ranks = ranks.value_or(ranks_per_node.value_or(1))};
   if (ranks_per_node) common.ranks_per_node = std::min(*ranks_per_node, common.ranks);
   common.image = image.value_or("");
+  common.skip_entrypoint = !entrypoint.value_or(true);
+  const std::set<std::string> labels(distinct.begin(), distinct.end());
+  common.distinct.assign(labels.begin(), labels.end());
   Request request = devices.value_or(Request{{}});
   for (const Step& step : steps.empty() ? std::vector<Step>(1) : steps) {
     common.cpus = std::max(common.cpus, step.cpus);
     common.memory = std::max(common.memory, step.memory.value_or(0));
-    common.steps.push_back(step.invocation);
-    common.steps.back().env.insert(env.begin(), env.end());
+    Invocation& invocation = common.steps.emplace_back(step.invocation);
+    if (invocation.arguments.empty()) invocation.arguments = command;
+    if (!steps.empty())
+      invocation.env["ALLOT_STEP"] = step.name.empty() ? std::to_string(common.steps.size()) : step.name;
+    invocation.env.insert(env.begin(), env.end());
     if (step.devices) request = cover_both(request, *step.devices);
   }
   std::vector<Group> groups;

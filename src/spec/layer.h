@@ -12,7 +12,8 @@ namespace allot {
 using Request = std::vector<Needs>;
 
 struct Step {
-  Invocation invocation;
+  Invocation invocation;  ///< Without arguments, it runs the layer's command.
+  std::string name;
   std::optional<Request> devices;
   std::optional<Milli> cpus;
   std::optional<Bytes> memory;
@@ -26,14 +27,17 @@ struct Layer {
   std::vector<Test> require;
   std::optional<size_t> ranks;
   std::optional<size_t> ranks_per_node;
-  std::vector<Step> steps;  ///< A `command` is one step.
+  Strings command;
+  std::vector<Step> steps;
   Variables env;
   std::optional<std::string> image;
+  std::optional<bool> entrypoint;
+  Strings distinct;
 
   static Strings keys_and(const Strings& others);
   static Layer read(const Fields& fields);
 
-  /// Variables are replaced by name and required tests by attribute; the rest is replaced whole.
+  /// Variables are replaced by name and required tests by attribute, and labels add up; the rest is replaced whole.
   [[nodiscard]] Layer over(Layer base) const;
   /// One group for each option of its request, large enough for every step.
   [[nodiscard]] std::vector<Group> groups(const std::string& name) const;

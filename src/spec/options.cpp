@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "spec/request_parser.h"
+#include "spec/task_list.h"
 #include "syntax/model_codec.h"
 
 namespace allot {
@@ -14,7 +15,17 @@ constexpr size_t most_groups = 64;
 struct NamedLayer {
   std::string name;
   Layer layer;
+  Completion completion;
 };
+
+Completion read_completion(const Fields& fields, Completion inherited) {
+  const auto count = [](const std::string& text) {
+    return equal_ignoring_case(text, "never") ? Completion::never : parse_integer(text, 1, most_tasks);
+  };
+  if (const auto own = fields.read("succeed_after", count)) inherited.succeed_after = own;
+  if (const auto own = fields.read("fail_after", count)) inherited.fail_after = own;
+  return inherited;
+}
 
 std::vector<Preference> read_preferences(const Fields& job) {
   std::vector<Preference> preferences;
@@ -35,14 +46,15 @@ std::vector<Preference> read_preferences(const Fields& job) {
 /// Groups are a list of maps with names, or a map from names.
 std::vector<NamedLayer> read_groups(const Fields& job) {
   const Tree* tree = job.find("groups");
-  if (tree == nullptr) return {{}};
+  const Completion common = read_completion(job, {});
+  if (tree == nullptr) return {{.completion = common}};
   std::vector<NamedLayer> groups;
   for (const Tree& item : tree->is_map() ? tree->entries() : tree->items()) {
-    const Fields fields(item, "group", Layer::keys_and({"name"}));
+    const Fields fields(item, "group", Layer::keys_and({"name", "succeed_after", "fail_after"}));
     const std::string name = tree->is_map() ? item.key() : read_argument(fields.required("name"));
     if (std::ranges::count(groups, name, &NamedLayer::name) > 0)
       reject_at(item.where(), "two groups are named {}", quote(name));
-    groups.push_back({name, Layer::read(fields)});
+    groups.push_back({name, Layer::read(fields), read_completion(fields, common)});
     if (groups.size() > most_groups) reject_at(tree->where(), "a job may have at most {} groups", most_groups);
   }
   if (groups.empty()) reject_at(tree->where(), "the list of groups is empty");
@@ -60,11 +72,15 @@ void read_timing(const Fields& fields, Option& option) {
 
 void expand(const Option& common, const Layer& layer, const std::vector<NamedLayer>& groups, Job& job) {
   std::vector<Option> options{common};
-  for (const auto& [name, own] : groups) {
+  for (const auto& [name, own, completion] : groups) {
     const Layer merged = own.over(layer);
     job.gang = job.gang || merged.ranks || merged.ranks_per_node;
-    options = multiply(options, merged.groups(name), [](Option option, const Group& group) {
-      option.groups.push_back(group);
+    options = multiply(options, merged.groups(name), [](Option option, Group group) {
+      // Groups that must share a node hold its labels as one.
+      for (size_t i = 0; i < option.groups.size() && option.spread == Spread::same_node; ++i) {
+        for (const std::string& label : option.groups[i].distinct) std::erase(group.distinct, label);
+      }
+      option.groups.push_back(std::move(group));
       return option;
     });
   }
@@ -105,6 +121,8 @@ void read_options(const Fields& fields, Job& job) {
   const Layer top = Layer::read(fields);
   const std::vector<NamedLayer> groups = read_groups(fields);
   job.gang = fields.find("groups") != nullptr;
+  job.completion.clear();
+  std::ranges::transform(groups, std::back_inserter(job.completion), &NamedLayer::completion);
   Option common{.spread = fields.read("placement", enum_named<Spread>).value_or(Spread::any),
                 .prefer = read_preferences(fields)};
   read_timing(fields, common);

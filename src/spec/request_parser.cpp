@@ -15,7 +15,7 @@ namespace {
 constexpr size_t longest_request = 1 << 16;
 constexpr size_t most_needs = 16;
 
-bool is_name_character(char c) { return is_letter(c) || is_digit(c) || c == '_' || c == '.' || c == '-'; }
+bool is_name_character(char c) { return is_word({&c, 1}); }
 
 bool is_ordering(Operator op) {
   return op == Operator::less || op == Operator::at_most || op == Operator::greater || op == Operator::at_least;
@@ -26,6 +26,8 @@ void check_value(const Test& test, const std::string& value) {
   if (test.op == Operator::matches) {
     const RE2 pattern(value, RE2::Quiet);
     if (!pattern.ok()) reject("{} is not an RE2 pattern: {}", quote(value), pattern.error());
+  } else if (test.as_text) {
+    return;
   } else if (test.attribute == "memory" || test.attribute == "node.memory") {
     parse_size(value);
   } else if (test.attribute == "index") {
@@ -33,7 +35,7 @@ void check_value(const Test& test, const std::string& value) {
   } else if (holds_versions(test.attribute) && (is_ordering(test.op) || !test.attribute.ends_with("version"))) {
     if (!read_version(value)) reject("{} is not a version such as 8.6 or 12.4.1", quote(value));
   } else if (is_ordering(test.op) && !read_quantity(value) && !read_version(value)) {
-    reject("the text {} has no order; test it with ==, != or ~", quote(value));
+    reject("the text {} has no order; test it with ==, != or ~, or write 'as text' before the operator", quote(value));
   }
 }
 
@@ -148,8 +150,16 @@ class Parser {
 
   Test test() {
     Test test{.attribute = lower(name_part("a test such as 'memory >= 24GB'"))};
+    test.as_text = take_word("as");
+    if (test.as_text && !take_word("text")) reject("expected 'text' after 'as'");
     test.op = comparison(test.attribute);
-    if (test.op == Operator::exists || test.op == Operator::missing) return test;
+    if (test.op != Operator::exists && test.op != Operator::missing) take_values(test);
+    test.or_missing = take_word("or");
+    if (test.or_missing && !take_word("missing")) reject("'or' goes only before 'missing'; use 'in [a, b]', or 'else'");
+    return test;
+  }
+
+  void take_values(Test& test) {
     const bool takes_list = test.op == Operator::any_of || test.op == Operator::all_of;
     if (!takes_list && test.op != Operator::matches && rest().starts_with('['))
       reject("a list goes with 'in' (any of) or 'has' (all of)");
@@ -161,7 +171,6 @@ class Parser {
         test.values.back() = canonical_vendor(test.values.back());
     } while (is_list && take(","));
     if (is_list && !take("]")) reject("expected ']' to close the list");
-    return test;
   }
 
   Operator comparison(const std::string& attribute) {
@@ -179,12 +188,7 @@ class Parser {
   /// Quoted text, or bare text up to one of `ends` or a keyword.
   std::string value(std::string_view ends) {
     const std::string_view text = rest();
-    if (text.starts_with('"') || text.starts_with('\'')) {
-      const size_t close = text.find(text.front(), 1);
-      if (close == std::string_view::npos) reject("a quote is never closed");
-      at_ += close + 1;
-      return std::string(text.substr(1, close - 1));
-    }
+    if (text.starts_with('"') || text.starts_with('\'')) return quoted();
     const size_t start = at_;
     while (at_ < text_.size() && ends.find(text_[at_]) == std::string_view::npos && !at_keyword()) ++at_;
     const std::string_view bare = trim(text_.substr(start, at_ - start));
@@ -192,6 +196,20 @@ class Parser {
     if (bare.find_first_of("=<>") != std::string_view::npos)
       reject("{} looks like more than a value; put a comma between tests, or quote it", quote(bare));
     return std::string(bare);
+  }
+
+  /// The mark stands for itself where it is doubled.
+  std::string quoted() {
+    const char mark = text_[at_];
+    std::string text;
+    while (true) {
+      const size_t close = text_.find(mark, ++at_);
+      if (close == std::string_view::npos) reject("a quote is never closed");
+      text += text_.substr(at_, close - at_);
+      at_ = close + 1;
+      if (!text_.substr(at_).starts_with(mark)) return text;
+      text += mark;
+    }
   }
 
   std::string name_part(std::string_view expected) {
@@ -206,7 +224,7 @@ class Parser {
   }
 
   [[nodiscard]] bool at_keyword() const {
-    return (at_ == 0 || is_space(text_[at_ - 1])) && (at_word("and") || at_word("else"));
+    return (at_ == 0 || is_space(text_[at_ - 1])) && (at_word("and") || at_word("else") || at_word("or"));
   }
 
   /// Skips spaces, and marks the place for errors.

@@ -54,6 +54,7 @@ CREATE INDEX task_changes_by_job ON task_changes (job);
 CREATE TABLE reservations (
   id INTEGER PRIMARY KEY,
   job INTEGER NOT NULL REFERENCES jobs,
+  first_task INTEGER NOT NULL,
   option INTEGER NOT NULL,
   node TEXT NOT NULL,
   job_group INTEGER NOT NULL,

@@ -17,7 +17,7 @@ struct DeviceMark {
 // These names are stored: add to them, never rename.
 BOOST_DESCRIBE_ENUM(Phase, absent, queued, resting, assigned, succeeded, failed, cancelled)
 BOOST_DESCRIBE_STRUCT(DeviceMark, (), (drained, quarantined, quarantine_ends, waived_fault))
-BOOST_DESCRIBE_STRUCT(Progress, (), (submitted_at, eligible_at, started, cancelled, expired, replicas))
+BOOST_DESCRIBE_STRUCT(Progress, (), (submitted_at, eligible_at, started, cancelled, expired, replicas, excused))
 
 /// Brings a new or older database up to date, and refuses a newer one.
 void migrate(Database& database);

@@ -141,10 +141,10 @@ void Store::record(const Changes::Assignment& assignment, const Scheduler& sched
     Strings device_ids;
     for (const DeviceClaim& device : seat.claim.devices) device_ids.push_back(node.devices[device.slot].id);
     database_.change(
-        "INSERT INTO reservations (id, job, option, node, job_group, claim, device_ids, since) VALUES (?, ?, ?, ?, ?, "
-        "?, ?, ?)",
-        reservation.id, reservation.job, reservation.option, node.name, seat.group, seat.claim, device_ids,
-        reservation.since);
+        "INSERT INTO reservations (id, job, first_task, option, node, job_group, claim, device_ids, since) "
+        "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        reservation.id, reservation.job, reservation.task, reservation.option, node.name, seat.group, seat.claim,
+        device_ids, reservation.since);
   } else {
     database_.change("UPDATE reservations SET since = ? WHERE id = ?", reservation.since, reservation.id);
   }
@@ -184,10 +184,10 @@ std::vector<JobId> Store::unfinished_jobs() {
 std::vector<std::pair<std::string, Reservation>> Store::open_reservations() {
   std::vector<std::pair<std::string, Reservation>> found;
   for (Rows rows = database_.query(
-           "SELECT node, id, job, option, job_group, claim, since FROM reservations WHERE NOT released");
+           "SELECT node, id, job, first_task, option, job_group, claim, since FROM reservations WHERE NOT released");
        rows.next();) {
     auto& [node, open] = found.emplace_back();
-    rows.read(node, open.id, open.job, open.option, open.seat.group, open.seat.claim, open.since);
+    rows.read(node, open.id, open.job, open.task, open.option, open.seat.group, open.seat.claim, open.since);
     Rows attempts = database_.query(
         "SELECT id, task, number, stopping FROM attempts WHERE reservation = ? AND outcome IS NULL ORDER BY id",
         open.id);

@@ -2,8 +2,6 @@
 
 namespace allot::codec {
 
-Tree number(std::int64_t value) { return Tree(Tree::Kind::bare, std::to_string(value)); }
-
 Tree thousandths(std::int64_t value) { return Tree(Tree::Kind::bare, format_thousandths(value)); }
 
 std::int64_t read_number(const Tree& tree, std::int64_t least, std::int64_t most) {

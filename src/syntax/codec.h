@@ -33,7 +33,6 @@ using Enumerators = boost::describe::describe_enumerators<T>;
 template <class T>
 constexpr bool is_named_enum = boost::describe::has_describe_enumerators<T>::value;
 
-Tree number(std::int64_t value);
 Tree thousandths(std::int64_t value);
 std::int64_t read_number(const Tree& tree, std::int64_t least, std::int64_t most);
 std::int64_t read_thousandths(const Tree& tree);
@@ -72,7 +71,7 @@ Tree to_tree(const T& value) {
   } else if constexpr (std::is_same_v<T, std::string>) {
     return Tree::of(value);
   } else if constexpr (std::is_same_v<T, bool>) {
-    return Tree(Tree::Kind::bare, value ? "true" : "false");
+    return Tree::truth(value);
   } else if constexpr (std::is_same_v<T, JobId>) {
     return Tree::of(to_string(value));
   } else if constexpr (std::is_same_v<T, Thousandths>) {
@@ -84,7 +83,7 @@ Tree to_tree(const T& value) {
   } else if constexpr (codec::is_named_enum<T>) {
     return Tree::of(name_of(value));
   } else if constexpr (std::is_integral_v<T> || std::is_enum_v<T>) {
-    return codec::number(static_cast<std::int64_t>(value));
+    return Tree::number(static_cast<std::int64_t>(value));
   } else if constexpr (codec::is_a<T, std::optional>) {
     return value ? to_tree(*value) : Tree();
   } else if constexpr (codec::is_a<T, std::vector>) {

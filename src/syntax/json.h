@@ -9,7 +9,8 @@
 namespace allot {
 
 /// Any number of JSON values, one after another, as in JSON Lines. Bytes that are not UTF-8 are kept.
-std::vector<Tree> parse_json_values(std::string_view text, const Location& source = {});
+/// What was written `by_hand` may have comments and trailing commas.
+std::vector<Tree> parse_json_values(std::string_view text, const Location& source = {}, bool by_hand = false);
 /// Exactly one value.
 Tree parse_json(std::string_view text, const Location& source = {});
 

@@ -117,8 +117,9 @@ class Builder {
 
 }  // namespace
 
-std::vector<Tree> parse_json_values(std::string_view text, const Location& source) {
+std::vector<Tree> parse_json_values(std::string_view text, const Location& source, bool by_hand) {
   json::parse_options options;
+  options.allow_comments = options.allow_trailing_commas = by_hand;
   options.max_depth = Tree::deepest;
   options.allow_invalid_utf8 = true;
   LineCounter lines(text, source);

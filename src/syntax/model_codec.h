@@ -25,7 +25,7 @@ BOOST_DESCRIBE_STRUCT(Device, (),
 BOOST_DESCRIBE_STRUCT(Core, (), (number, numa))
 BOOST_DESCRIBE_STRUCT(Node, (), (name, address, cpus, memory, attributes, devices, cores, fences, foreign_files))
 BOOST_DESCRIBE_STRUCT(DeviceClaim, (), (slot, charge))
-BOOST_DESCRIBE_STRUCT(Claim, (), (cpus, memory, devices, cores))
+BOOST_DESCRIBE_STRUCT(Claim, (), (cpus, memory, devices, cores, labels))
 BOOST_DESCRIBE_STRUCT(Limits, (), (cpus, memory, denied_files))
 BOOST_DESCRIBE_STRUCT(DeviceUser, (), (pid, memory, graphics, name, supervisor, reservation))
 BOOST_DESCRIBE_STRUCT(Reading, (), (id, fault, used, users, load, temperature, power, errors, locked))

@@ -65,4 +65,13 @@ void Tree::reject_kind(std::string_view expected) const {
   reject_at(where_, "{}expected {}, but found {}", key_.empty() ? "" : printable(key_) + ": ", expected, found);
 }
 
+Extent extent_of(const Tree& tree) {
+  Extent extent{sizeof(Tree) + tree.key().size() + (tree.is_scalar() ? tree.text().size() : 0)};
+  for (const Tree& child : tree.children()) {
+    const Extent inner = extent_of(child);
+    extent = {extent.bytes + inner.bytes, std::max(extent.depth, inner.depth + 1)};
+  }
+  return extent;
+}
+
 }  // namespace allot

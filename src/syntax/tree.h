@@ -27,6 +27,8 @@ class Tree {
   explicit Tree(Kind kind, std::string scalar = {}, Location where = {})
       : kind_(kind), scalar_(std::move(scalar)), where_(std::move(where)) {}
   static Tree of(std::string text, Location where = {}) { return Tree(Kind::text, std::move(text), std::move(where)); }
+  static Tree number(std::int64_t value) { return Tree(Kind::bare, std::to_string(value)); }
+  static Tree truth(bool value) { return Tree(Kind::bare, value ? "true" : "false"); }
   static Tree list(Location where = {}) { return Tree(Kind::list, {}, std::move(where)); }
   static Tree map(Location where = {}) { return Tree(Kind::map, {}, std::move(where)); }
 
@@ -35,6 +37,8 @@ class Tree {
   [[nodiscard]] bool is_scalar() const { return kind_ == Kind::bare || kind_ == Kind::text; }
   [[nodiscard]] bool is_list() const { return kind_ == Kind::list; }
   [[nodiscard]] bool is_map() const { return kind_ == Kind::map; }
+  /// The entries of a map or the items of a list.
+  [[nodiscard]] const std::vector<Tree>& children() const { return children_; }
   [[nodiscard]] const Location& where() const { return where_; }
   /// Its key, if it is in a map.
   [[nodiscard]] const std::string& key() const { return key_; }
@@ -71,5 +75,13 @@ class Tree {
   std::vector<Tree> children_;
   Location where_;
 };
+
+/// How much memory a tree takes, roughly, and how deep it is.
+struct Extent {
+  size_t bytes = 0;
+  size_t depth = 0;
+};
+
+Extent extent_of(const Tree& tree);
 
 }  // namespace allot

@@ -17,21 +17,6 @@ constexpr size_t most_aliased_bytes = size_t{256} << 20;
 
 std::string text_of(const yaml_char_t* text) { return text == nullptr ? "" : reinterpret_cast<const char*>(text); }
 
-struct Extent {
-  size_t bytes = 0;
-  size_t depth = 0;
-};
-
-Extent extent_of(const Tree& tree) {
-  Extent extent{sizeof(Tree) + tree.key().size() + (tree.is_scalar() ? tree.text().size() : 0)};
-  if (tree.is_scalar()) return extent;
-  for (const Tree& child : tree.is_map() ? tree.entries() : tree.items()) {
-    const Extent inner = extent_of(child);
-    extent = {extent.bytes + inner.bytes, std::max(extent.depth, inner.depth + 1)};
-  }
-  return extent;
-}
-
 class YamlReader {
  public:
   YamlReader(std::string_view text, Location source) : text_(text), source_(std::move(source)) {
@@ -149,6 +134,18 @@ class YamlReader {
   size_t aliased_bytes_ = 0;
 };
 
+/// No string of JSON spans lines, so none can lose any.
+std::string without_comment_lines(std::string_view text) {
+  std::string kept;
+  while (!text.empty()) {
+    const std::string_view line = text.substr(0, text.find('\n'));
+    if (!trim(line).starts_with('#') && !trim(line).starts_with("//")) kept += line;
+    kept += '\n';
+    text.remove_prefix(std::min(line.size() + 1, text.size()));
+  }
+  return kept;
+}
+
 bool looks_like_json(std::string_view text) {
   const size_t first = text.find_first_not_of("{[ \t\r\n");
   return first != std::string_view::npos && text[first] == '"' && text.find_first_of("{[") < first;
@@ -162,9 +159,10 @@ std::vector<Tree> parse_yaml(std::string_view text, const Location& source) {
 
 std::vector<Tree> parse_documents(std::string_view bytes, const Location& source) {
   const std::string text = decode_text(bytes, source);
-  if (!looks_like_json(text)) return parse_yaml(text, source);
+  const std::string bare = without_comment_lines(text);
+  if (!looks_like_json(bare)) return parse_yaml(text, source);
   try {
-    return parse_json_values(text, source);
+    return parse_json_values(bare, source, true);
   } catch (const InputError& json_error) {
     try {
       return parse_yaml(text, source);  // YAML's flow style can start just like JSON.

@@ -8,12 +8,15 @@ import subprocess
 import time
 from pathlib import Path
 
+import yaml
+
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("ALLOT_BUILD", ROOT / "build")).resolve()
 PROGRAM = str(BUILD / "allot")
 PATIENCE = 60  # Seconds. Only a failing test ever waits this long.
 
-SAMPLES = ROOT.parent / "shared/samples/devices"
+ALL_SAMPLES = ROOT.parent / "shared/samples"
+SAMPLES = ALL_SAMPLES / "devices"
 ONE_GPU = "nodes: [{name: box, cpus: 64, memory: 64GiB, devices: [{vendor: nvidia, type: gpu, memory: 24GiB}]}]"
 TWO_BOXES = "nodes: [{name: box, count: 2, cpus: 64, devices: [{vendor: nvidia, type: gpu, model: H100, count: 2}]}]"
 UNTIL_GO = "while [ ! -e go ]; do sleep 0.02; done"
@@ -118,6 +121,17 @@ class Allot:
 
     def rehearse(self, fleet, *flags):
         self("server", "start", "--rehearse", self.write("fleet.yaml", fleet), *flags)
+
+    def plan(self, fleet, *args, code=None):
+        """The planned jobs, on a fleet that is given as text."""
+        return self.json("plan", "--fleet", self.write("planned.yaml", fleet), *args, code=code)["jobs"]
+
+    def convert(self, text, *flags):
+        printed = self("convert", self.write("source", text), *flags).stdout
+        return list(yaml.safe_load_all(printed))
+
+    def refusal(self, text, *flags):
+        return self("convert", self.write("source", text), *flags, code=2).stderr
 
     def submit(self, script, *flags):
         return self("submit", *flags, "--", "sh", "-c", script).stdout.strip()

@@ -270,3 +270,29 @@ def test_device_env_and_default_device(allot):
     allot.rehearse(ONE_GPU, "--device-env", "A,B")
     assert allot.shell("echo $A $B", "-d", "any").stdout == "0 0\n"
     allot.shell("true", "-d", "any", "--default-device", "amd/gpu", code=125)
+
+
+def test_replicas_of_a_gang_start_fail_and_are_retried_each_on_its_own(box):
+    script = "echo $ALLOT_REPLICA.$RANK >> started; [ $ALLOT_REPLICA = 0 ] || [ -e go ] || [ $RANK = 0 ]"
+    job = box.submit(script, "--ranks", "2", "--replicas", "2", "-d", "0.5 gpu")
+    box("wait", job, code=1)
+    assert [task["state"] for task in box.tasks(job)][::3] == ["succeeded", "failed"]
+    box.write("go")
+    box("retry", job)
+    box("wait", job)
+    assert [task["attempt"] for task in box.tasks(job)] == [1, 1, 2, 2]
+    assert sorted(box.lines("started")[:2]) == ["0.0", "0.1"]
+
+
+def test_a_label_keeps_jobs_off_one_node_until_it_is_free(box):
+    first = box.submit(UNTIL_GO, "--distinct", "cache")
+    second = box.submit("true", "--distinct", "other,cache")
+    assert f"already has a 'cache'; held by job {first}" in box("why", second).stdout
+    box.write("go")
+    box("wait", second)
+
+
+def test_arguments_refer_to_variables_only_if_asked_to(box):
+    words = ["echo", "${ALLOT_TASK}", "${node.name}", "${node.rack:-none}", "${node.rack}"]
+    assert box("run", "--", *words).stdout.split() == words[1:]
+    assert box("run", "--expand", "--", *words).stdout == "0 box none ${node.rack}\n"

@@ -8,6 +8,7 @@
 #include "protocol/submission.h"
 #include "server/fleet_views.h"
 #include "spec/fleet_file.h"
+#include "syntax/yaml.h"
 
 namespace allot {
 namespace {
@@ -71,7 +72,7 @@ int show_without_server(const Arguments& arguments) {
   }
   if (arguments.has("as-fleet")) {
     print("{}{}", recorded ? "# The name, CPUs and memory of the node are not in the recording: set them.\n" : "",
-          write_fleet({node}));
+          write_yaml(write_fleet({node})));
     warn(warnings_in(outlooks));
     return exit_yes;
   }

@@ -1,19 +1,18 @@
 #include "server/plan.h"
 
 #include "cli/client.h"
+#include "cli/file_input.h"
 #include "cli/job_input.h"
 #include "cli/output.h"
 #include "schedule/scheduler.h"
-#include "spec/fleet_file.h"
 
 namespace allot {
 namespace {
 
 constexpr size_t tasks_shown = 16;
 
-PlanView plan_on_file(const std::string& file, const std::vector<Job>& jobs, const Strings& device_env) {
-  FleetReading fleet = read_fleet(read_input(file), Location::in(file), FleetUse::whole);
-  warn(fleet.losses);
+PlanView plan_on_file(const Arguments& arguments, const std::vector<Job>& jobs, const Strings& device_env) {
+  FleetReading fleet = read_fleet_file(arguments.value("fleet"), arguments, FleetUse::whole);
   Scheduler empty;
   for (Node& node : fleet.nodes) empty.set_open(empty.put_node(std::move(node)), true);
   return plan_jobs(empty.snapshot(), jobs, {device_env});
@@ -61,7 +60,7 @@ int plan(const Arguments& arguments) {
   JobInput input = read_jobs(arguments);
   warn(input.losses);
   const Strings device_env = read_device_env(arguments);
-  const PlanView view = arguments.has("fleet") ? plan_on_file(arguments.value("fleet"), input.jobs, device_env)
+  const PlanView view = arguments.has("fleet") ? plan_on_file(arguments, input.jobs, device_env)
                                                : plan_on_server(input.documents, device_env);
   if (arguments.json()) print_json(to_tree(view));
   for (size_t i = 0; i < view.jobs.size() && !arguments.json(); ++i) show(view.jobs[i], i + 1);

@@ -1,5 +1,6 @@
 #include "cli/attached.h"
 #include "cli/job_input.h"
+#include "cli/run_several.h"
 #include "os/host.h"
 
 namespace allot {
@@ -8,7 +9,9 @@ namespace {
 int run(Arguments arguments) {
   if (arguments.has("here"))
     arguments.flags["require"].push_back(describe(Test{"node.name", Operator::equal, {host_name()}}));
-  run_attached(read_submission(arguments), arguments.has("quiet"));
+  Submission submission = read_submission(arguments);
+  if (submission.jobs.size() > 1) return run_several(submission, arguments.has("quiet"));
+  run_attached(std::move(submission), arguments.has("quiet"));
 }
 
 }  // namespace

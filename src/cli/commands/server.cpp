@@ -1,11 +1,11 @@
 #include "cli/client.h"
+#include "cli/file_input.h"
 #include "cli/job_input.h"
 #include "cli/output.h"
 #include "cli/starter.h"
 #include "os/host.h"
 #include "os/socket.h"
-#include "server/roster.h"
-#include "syntax/encoding.h"
+#include "syntax/yaml.h"
 
 namespace allot {
 namespace {
@@ -31,9 +31,11 @@ std::optional<Settings> read_settings(const Arguments& arguments) {
     settings.cutoff = located(Location::in("--cutoff"), [&] { return parse_duration(arguments.value("cutoff")); });
   if (settings.rehearsal || arguments.has("fleet")) {
     settings.fleet_file = arguments.value(settings.rehearsal ? "rehearse" : "fleet");
-    settings.fleet = read_input(settings.fleet_file);
-    const Roster checked(settings, host_name());
-    settings.fleet = decode_text(settings.fleet, {});
+    const Translation file = FileInput(arguments).read(settings.fleet_file, Content::fleet);
+    read_fleet(file.documents, Location::in(settings.fleet_file),
+               settings.rehearsal ? FleetUse::whole : FleetUse::addition);
+    warn(file.losses);
+    settings.fleet = join(file.documents, "---\n", write_yaml);
     settings.fleet_file = std::filesystem::absolute(settings.fleet_file);
   }
   return settings;
@@ -117,6 +119,7 @@ int status(const Arguments& arguments) {
 
 std::vector<Command> server_commands() {
   std::vector<Flag> flags = settings_flags();
+  flags.push_back(format_flags().front());
   flags.push_back({"foreground", "", "Stay; Ctrl-C or SIGTERM is 'server stop'"});
   flags.push_back({"take-over", "", "Count as lost the tasks that another host left in this home"});
   return {

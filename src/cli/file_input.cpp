@@ -1,0 +1,69 @@
+#include "cli/file_input.h"
+
+#include "cli/output.h"
+#include "os/files.h"
+#include "os/host.h"
+#include "spec/request_parser.h"
+#include "syntax/encoding.h"
+
+namespace allot {
+
+std::vector<Flag> format_flags() {
+  return {{"format", "NAME", "If not told by content: " + join(format_names(), ", ")},
+          {"var", "NAME=VALUE", "Set a variable of the file", 0, true},
+          {"var-file", "FILE", "Set variables from a file, in HCL or JSON", 0, true}};
+}
+
+FileInput::FileInput(const Arguments& arguments)
+    : format_(arguments.value("format")),
+      around_{.environment = own_context().environment, .user = user_name(), .random_token = random_token} {
+  for (const std::string& setting : arguments.values("var")) {
+    const size_t equals = setting.find('=');
+    if (equals == std::string::npos) reject("--var: write {} as NAME=VALUE", quote(setting));
+    around_.variables[setting.substr(0, equals)] = setting.substr(equals + 1);
+  }
+  for (const std::string& name : arguments.values("var-file"))
+    around_.variable_files.push_back({Location::in(name), read_input(name)});
+  if (arguments.has("default-device"))
+    around_.default_device =
+        located(Location::in("--default-device"), [&] { return parse_device_name(arguments.value("default-device")); });
+}
+
+Translation FileInput::read(const std::string& name) {
+  around_.read_beside = [name](const std::string& other) {
+    const std::string path = Path(name).parent_path() / other;
+    return decode_text(read_input(path == "-" ? "./-" : path), Location::in(path));
+  };
+  Translation file = translate(read_input(name), Location::in(name), format_, around_);
+  used_.insert(file.variables_used.begin(), file.variables_used.end());
+  warn(file.warnings);
+  return file;
+}
+
+Translation FileInput::read(const std::string& name, Content wanted) {
+  Translation file = read(name);
+  // What nothing recognises is taken for a job, but the reader of what was wanted has more to say about it.
+  const bool is_unrecognised = file.content == Content::jobs && (file.format.empty() || file.format == own_format);
+  if (file.content != wanted && !is_unrecognised)
+    reject_at(Location::in(name), "this file holds {}, not {}", describe(file.content), describe(wanted));
+  return file;
+}
+
+void FileInput::finish() const {
+  for (const auto& [name, value] : around_.variables) {
+    if (!used_.contains(name))
+      reject("--var: no file has a variable {}{}", quote(name),
+             used_.empty() ? "" : "; " + suggestion(name, {used_.begin(), used_.end()}));
+  }
+}
+
+FleetReading read_fleet_file(const std::string& name, Arguments arguments, FleetUse use) {
+  if (!arguments.operands.empty()) arguments.flags.erase("format");
+  const Translation file = FileInput(arguments).read(name, Content::fleet);
+  FleetReading fleet = read_fleet(file.documents, Location::in(name), use);
+  warn(file.losses);
+  warn(fleet.losses);
+  return fleet;
+}
+
+}  // namespace allot

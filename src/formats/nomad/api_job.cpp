@@ -1,0 +1,77 @@
+// The API's JSON, reshaped into the blocks of HCL so that one reader serves both.
+#include "formats/nomad/job.h"
+#include "formats/nomad/nomad.h"
+#include "syntax/hcl/evaluator.h"
+
+namespace allot::nomad {
+namespace {
+
+const std::string label(hcl::label_key);
+
+/// Each item of these lists is a block.
+const Variables block_lists{{"taskgroups", "group"},       {"tasks", "task"},
+                            {"constraints", "constraint"}, {"affinities", "affinity"},
+                            {"devices", "device"},         {"firstavailable", "first_available"},
+                            {"networks", "network"},       {"dynamicports", "port"},
+                            {"reservedports", "port"},     {"spreads", "spread"},
+                            {"templates", "template"},     {"artifacts", "artifact"},
+                            {"services", "service"},       {"volumemounts", "volume_mount"},
+                            {"identities", "identity"},    {"actions", "action"},
+                            {"secrets", "secret"},         {"scalingpolicies", "scaling"}};
+
+const Variables renamed{{"ltarget", "attribute"},
+                        {"rtarget", "value"},
+                        {"operand", "operator"},
+                        {"memorymb", "memory"},
+                        {"memorymaxmb", "memory_max"},
+                        {"restartpolicy", "restart"},
+                        {"reschedulepolicy", "reschedule"},
+                        {"parameterizedjob", "parameterized"},
+                        {"volumes", "volume"},
+                        {"logconfig", "logs"},
+                        {"label", label}};
+
+/// What a server adds when it stores a job.
+const Strings bookkeeping = split(
+    "status statusdescription stable version versiontag submittime createindex modifyindex jobmodifyindex parentid "
+    "nomadtokenid identity kind",
+    " ");
+
+Tree as_block(const Tree& object, std::string_view type) {
+  Tree block = Tree::map(object.where());
+  for (const Tree& entry : object.entries()) {
+    const std::string key = lower(entry.key());
+    const bool zero_counts =
+        entry.is_scalar() && (key == "count" || key == "attempts" || key == "unlimited" || key == "rtarget");
+    if ((is_blank(entry) && !zero_counts) || std::ranges::count(bookkeeping, key) > 0) continue;
+    const std::string name = renamed.contains(key) ? renamed.at(key) : entry.key();
+    if (const auto list = block_lists.find(key); list != block_lists.end()) {
+      for (const Tree& item : entry.items()) block.add(list->second, as_block(item, list->second));
+    } else if (key == "killtimeout") {
+      block.add(name, Tree::of(entry.text() + "ns", entry.where()));
+    } else if (key == "name" && type != "job") {
+      block.add(label, entry);
+    } else if (key == "value" && type == "port") {
+      block.add("static", entry);
+    } else {
+      const bool is_users_own = key == "env" || key == "meta" || key == "config";
+      block.add(name, entry.is_map() && !is_users_own ? as_block(entry, key) : entry);
+    }
+  }
+  return block;
+}
+
+}  // namespace
+
+bool is_api_job(const Tree& document) { return has_key(document, {"Job", "TaskGroups"}); }
+
+void translate_api_job(const Tree& document, const Surroundings& /*around*/, Translation& out) {
+  const Tree* wrapped = Section(&document).find("Job");
+  const Tree& job = wrapped == nullptr ? document : *wrapped;
+  if (!has_key(job, {"TaskGroups"}))
+    reject_at(job.where(),
+              "this Nomad job has no 'TaskGroups'; 'nomad job run -output' writes the JSON that allot reads");
+  translate_job(as_block(job, "job"), {out, false});
+}
+
+}  // namespace allot::nomad

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "formats/nomad/rules.h"
+
+namespace allot::nomad {
+
+/// A task's `resources`, with Nomad's defaults.
+struct Resources {
+  Milli cpus = 0;  ///< Also its MHz.
+  std::int64_t memory_mib = 0;
+  std::vector<Needs> options{{}};
+  std::vector<Preference> preferences;
+  std::vector<const Tree*> networks;  ///< Where old files have them.
+};
+
+Resources read_resources(const Tree* block, const Report& report);
+
+}  // namespace allot::nomad

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "formats/nomad/job.h"
+
+namespace allot::nomad {
+
+/// What the `constraint` and `affinity` blocks of one holder say.
+struct Rules {
+  std::vector<Test> tests;
+  std::vector<Preference> preferences;
+  bool distinct_hosts = false;
+
+  void add(const Rules& more);
+};
+
+enum class Scope : std::uint8_t { node, device };
+
+Rules read_rules(Section& holder, Scope scope, const Report& report);
+/// The tests of one constraint, whose keys are in `block`.
+std::vector<Test> read_constraint(Section& block, Scope scope, const Report& report);
+
+/// allot's name for what stands between `${` and `}`, if that is an attribute.
+std::optional<std::string> attribute_for(std::string_view target);
+
+}  // namespace allot::nomad

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "formats/nomad/resources.h"
+
+namespace allot::nomad {
+
+struct Task {
+  enum class Role : std::uint8_t { main, leader, sidecar, left_out };
+
+  std::string name;
+  Location where;
+  Role role = Role::main;
+  Strings command;
+  std::string image;
+  bool skip_entrypoint = false;
+  std::string workdir;
+  Variables env;
+  Variables meta;
+  Resources resources;
+  Rules rules;
+  Duration grace{};
+  const Tree* restart = nullptr;
+};
+
+Task read_task(const Tree& block, const Report& report);
+
+/// Adds the NOMAD_ variables to `env`, and turns references to them and to the node into allot's own.
+/// Returns whether the command has references that only the launch can fill.
+bool fill_in(Task& task, Variables variables);
+
+}  // namespace allot::nomad

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "formats/section.h"
+#include "model/job.h"
+
+namespace allot::openpai {
+
+/// One of a job's `taskRoles`.
+struct Role {
+  std::string name;
+  Location where;
+  std::int64_t instances = 1;
+  std::int64_t gpus = 0;
+  std::int64_t cpus = 1;
+  std::int64_t memory_mib = 0;
+  std::int64_t shared_mib = 0;
+  std::int64_t min_failed = 1;  ///< -1 for never, here and below.
+  std::int64_t min_succeeded = 1;
+  std::int64_t retries = 0;
+  std::map<std::string, Strings> ports;  ///< allot's names for each label's.
+  std::string image;
+  std::string script;
+};
+
+std::vector<Role> read_roles(Section& job, Translation& out);
+
+struct Identity {
+  std::string user;
+  std::string job;
+  std::string virtual_cluster;
+};
+
+/// The PAI_ variables that all tasks share. Only in a gang do they know one another's addresses.
+Variables job_variables(const Identity& identity, const std::vector<Role>& roles, bool gang);
+Variables role_variables(const Role& role, bool gang);
+
+}  // namespace allot::openpai

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <algorithm>
+#include <initializer_list>
+
+#include "formats/format.h"
+#include "spec/fields.h"
+#include "syntax/draft.h"
+
+namespace allot {
+
+/// A map in another system's file. Keys match whatever their case, '_' and '-'. It remembers which were asked for,
+/// so that none is dropped unnoticed.
+class Section {
+ public:
+  using Keys = std::initializer_list<std::string_view>;
+
+  /// Nothing counts as an empty map.
+  explicit Section(const Tree* map);
+
+  [[nodiscard]] const Location& where() const { return where_; }
+  /// Every entry with this key that is not null.
+  std::vector<const Tree*> all(std::string_view key);
+  /// Rejects a key that appears twice.
+  const Tree* find(std::string_view key);
+  const Tree& required(std::string_view key);
+
+  std::string text(std::string_view key, const std::string& otherwise = "");
+  /// A list, or a single value.
+  Strings texts(std::string_view key);
+  std::optional<std::int64_t> integer(std::string_view key, std::int64_t least, std::int64_t most);
+  bool flag(std::string_view key, bool otherwise = false);
+  /// All the maps with this key, as one.
+  Variables variables(std::string_view key);
+
+  /// For what bears on neither placement nor execution.
+  void ignore(Keys keys);
+  /// Names each of these that is given, and is not empty, zero or false.
+  void lose(Keys keys, std::string_view why, Translation& out);
+  /// The same for every key that was not asked for.
+  void lose_rest(std::string_view why, Translation& out);
+  /// `what` names the thing in the error: "task role".
+  void reject_rest(std::string_view what);
+  [[nodiscard]] std::vector<const Tree*> rest() const;
+
+ private:
+  std::span<const Tree> entries_;
+  Location where_;
+  Strings asked_;
+};
+
+bool same_key(std::string_view a, std::string_view b);
+/// Whether this is a map with any of these keys.
+bool has_key(const Tree& document, Section::Keys keys);
+/// Null, empty, zero or false.
+bool is_blank(const Tree& value);
+/// Also takes "2.0".
+std::int64_t read_integer(const Tree& value, std::int64_t least, std::int64_t most);
+/// The largest count of MiB that a file may give.
+constexpr std::int64_t most_mebibytes = std::int64_t{1} << 32;
+
+/// As `devices` takes it.
+std::string write_request(const std::vector<Needs>& options);
+Strings write_tests(const std::vector<Test>& tests);
+
+}  // namespace allot

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "model/tenant.h"
+#include "syntax/tree.h"
+
+namespace allot {
+
+/// The `tenants` of a fleet file. Rejects bad input with an InputError.
+std::vector<Tenant> read_tenants(std::span<const Tree> entries);
+Tree write_tenants(const std::vector<Tenant>& tenants);
+
+}  // namespace allot
