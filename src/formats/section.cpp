@@ -1,6 +1,7 @@
 #include "formats/section.h"
 
 #include <algorithm>
+#include <charconv>
 
 namespace allot {
 namespace {
@@ -115,13 +116,17 @@ bool is_blank(const Tree& value) {
          (value.kind() == Tree::Kind::bare && (text == "false" || text == "none" || text == "0" || text == "0.0"));
 }
 
+std::string plain_number(const std::string& text) {
+  double number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (error != std::errc{} || *end != 0 || text.find_first_of(".eE") == std::string::npos) return text;
+  const std::string fixed = fmt::format("{:.9f}", number);
+  const size_t last = fixed.find_last_not_of('0');
+  return fixed.substr(0, fixed[last] == '.' ? last : last + 1);
+}
+
 std::int64_t read_integer(const Tree& value, std::int64_t least, std::int64_t most) {
-  return read_scalar(value, [&](std::string_view text) {
-    const size_t dot = text.find('.');
-    const bool is_whole =
-        dot != std::string_view::npos && text.find_first_not_of('0', dot + 1) == std::string_view::npos;
-    return parse_integer(is_whole ? text.substr(0, dot) : text, least, most);
-  });
+  return read_scalar(value, [&](const std::string& text) { return parse_integer(plain_number(text), least, most); });
 }
 
 std::string write_request(const std::vector<Needs>& options) {

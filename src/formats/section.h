@@ -54,7 +54,8 @@ bool same_key(std::string_view a, std::string_view b);
 bool has_key(const Tree& document, Section::Keys keys);
 /// Null, empty, zero or false.
 bool is_blank(const Tree& value);
-/// Also takes "2.0".
+/// "5E-01" as "0.5", and "2.0" as "2". Anything else stays as it is.
+std::string plain_number(const std::string& text);
 std::int64_t read_integer(const Tree& value, std::int64_t least, std::int64_t most);
 /// The largest count of MiB that a file may give.
 constexpr std::int64_t most_mebibytes = std::int64_t{1} << 32;

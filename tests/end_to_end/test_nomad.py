@@ -74,7 +74,8 @@ def test_groups_are_jobs_and_a_leader_ends_its_group(box):
         task="leader = true",
         group='task "side" {\n driver = "exec"\n config {\n command = "sleep"\n args = [600]\n}\n}',
     )
-    other = 'group "h" {\n count = 2\n task "u" {\n driver = "exec"\n config {\n command = "echo"\n args = ["${NOMAD_ALLOC_INDEX}"]\n}\n}\n}'
+    other = 'group "h" {\n count = 2\n task "u" {\n driver = "exec"\n'
+    other += 'config {\n command = "echo"\n args = ["${NOMAD_ALLOC_INDEX}"]\n}\n}\n}'
     text = text.replace('type = "batch"', 'type = "batch"\n' + other)
     assert sorted(box("run", box.write("job.hcl", text)).stdout.split()) == ["0", "1"]
     assert {each["name"]: each["state"] for each in box.json("jobs", "--all")["jobs"]} == {

@@ -49,6 +49,7 @@ def test_lines_around_the_executable_and_its_files(box):
         ("cpu_processes: 2, ranks: 3, cpu_threads: 4, gpu_processes: 1", {"cpus": 4, "devices": "1 gpu", "ranks": 2}),
         ("cpu_processes: 0, ranks: 3, gpus_per_rank: 0.0", {"devices": None, "ranks": 3}),
         ("gpus_per_rank: 0.3333333, gpu_process_type: CUDA", {"devices": "0.333 nvidia/gpu"}),
+        ("gpus_per_rank: 5E-01, ranks: 2.0", {"devices": "0.5 gpu", "ranks": 2}),
         ("mem_per_process: 512, timeout: 1.5, priority: 2", {"memory": "512MiB", "time": "1.5s", "priority": 2}),
     ],
 )

@@ -157,7 +157,8 @@ def test_the_same_nodes_are_feasible(allot, nomad, fleet):
 @pytest.mark.parametrize("expression", EXPRESSIONS)
 def test_expressions_have_the_same_values(allot, nomad, expression):
     hcl = f"""job "j" {{\n task "t" {{\n driver = "raw_exec"\n config {{ command = "x" }}
-      env {{\n VALUE = jsonencode({expression})\n TEXT = <<-END\n    a\n      ${{1 + 1}}\n\n    b\n    END\n}}\n}}\n}}"""
+      env {{\n VALUE = jsonencode({expression})
+      TEXT = <<-END\n    a\n      ${{1 + 1}}\n\n    b\n    END\n}}\n}}\n}}"""
     theirs = parse(nomad, hcl)["TaskGroups"][0]["Tasks"][0]["Env"]
     ours = allot.convert(hcl)[0]["env"]
     assert (json.loads(ours["VALUE"]), ours["TEXT"]) == (json.loads(theirs["VALUE"]), theirs["TEXT"])

@@ -100,7 +100,7 @@ bool fill_in(Task& task, Variables variables) {
     const auto attribute = attribute_for(name);
     const auto found = variables.find(name);
     if (found == variables.end() && !(attribute && attribute->starts_with(node_prefix))) return std::nullopt;
-    const std::string value = found == variables.end() ? "${" + *attribute + '}' : found->second;
+    std::string value = found == variables.end() ? "${" + *attribute + '}' : found->second;
     left_open = left_open || value.find("${") != std::string::npos;
     return value;
   };

@@ -12,7 +12,7 @@ const Tree* first_set(Section& task, Section::Keys names) {
   const Tree* found = nullptr;
   for (const std::string_view name : names) {
     const Tree* value = task.find(name);
-    if (found == nullptr && value != nullptr && !is_blank(*value) && value->text() != "0") found = value;
+    if (found == nullptr && value != nullptr && !is_blank(*value) && plain_number(value->text()) != "0") found = value;
   }
   return found;
 }
@@ -48,7 +48,8 @@ Size read_size(Section& task) {
 
   const Tree* gpus = first_set(task, {"gpu_processes", "gpus_per_rank", "gpus"});
   if (gpus == nullptr) return size;
-  size.gpus = read_scalar(*gpus, [](std::string text) {
+  size.gpus = read_scalar(*gpus, [](const std::string& written) {
+    std::string text = plain_number(written);
     static const RE2 beyond_thousandths(R"(^(0?\.\d{3})\d+$)");  // So that three of 1/3 fit on one.
     RE2::Replace(&text, beyond_thousandths, "\\1");
     return parse_thousandths(text);
@@ -155,7 +156,7 @@ void translate_task(const Tree& document, const Surroundings& /*around*/, Transl
       .put("cpus", size.cores)
       .put_if(memory > 0, "memory", format_size(memory * mebibyte))
       .put("devices", read_devices(task, size.gpus))
-      .put("time", timeout == nullptr ? "" : timeout->text() + 's')
+      .put("time", timeout == nullptr ? "" : plain_number(timeout->text()) + 's')
       .put_if(priority != 0, "priority", priority)
       .put("env", read_environment(task, name, size));
   if (size.uses_mpi && has_ranks) out.lose(task.where(), "MPI", "the ranks are started as plain processes");

@@ -100,7 +100,7 @@ std::optional<Gpu> read_gpu(const Tree* parameters) {
               read_scalar(memory, [](std::string_view text) { return parse_integer(text, 1, most_mebibytes); })};
   const Tree& capabilities = keys.required("CUDACapabilities");
   if (!capabilities.is_list())
-    reject_at(capabilities.where(), "CUDACapabilities must be a list, as in [\"7.5\", \"8.0\"]");
+    reject_at(capabilities.where(), R"(CUDACapabilities must be a list, as in ["7.5", "8.0"])");
   gpu.capability = std::ranges::min(read_versions(capabilities), {}, read_version);
   add_runtimes(gpu, read_versions(keys.required("CUDARuntime")));
   read_optional_keys(keys, gpu);

@@ -12,7 +12,7 @@ size_t shell_expansion_length(std::string_view text) {
   static const RE2 expansion(R"((\$\{(?:[#@]|\w+(?:[:#]|\[@\])|[A-Z][A-Z0-9_]*[%/^,])[^}"\n]{0,1000}\}))");
   re2::StringPiece rest(text);
   re2::StringPiece match;
-  return RE2::Consume(&rest, expansion, &match) ? match.size() : 0;
+  return text.starts_with("${") && RE2::Consume(&rest, expansion, &match) ? match.size() : 0;
 }
 
 class TemplateReader {
@@ -88,7 +88,7 @@ class TemplateReader {
       if (rest.empty() || (quoted_ && rest.front() == '"')) return plain;
       if (rest.starts_with("$${") || rest.starts_with("%%{")) {
         plain += at_.advance(3).substr(1);
-      } else if (const size_t length = rest.starts_with("${") ? shell_expansion_length(rest) : 0; length > 0) {
+      } else if (const size_t length = shell_expansion_length(rest); length > 0) {
         plain += at_.advance(length);
       } else if (rest.starts_with("${") || rest.starts_with("%{")) {
         if (rest.substr(2).starts_with('~')) plain.erase(plain.find_last_not_of(" \t\n") + 1);
