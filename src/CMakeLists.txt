@@ -2,7 +2,7 @@ find_package(Boost 1.81 REQUIRED COMPONENTS json)
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(system REQUIRED IMPORTED_TARGET expat hwloc re2 sqlite3 yaml-0.1)
+pkg_check_modules(system REQUIRED IMPORTED_TARGET expat hwloc openssl re2 sqlite3 yaml-0.1)
 
 # A new file or folder needs no line here. scripts/check-layers holds the folders to their order.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
@@ -27,5 +27,6 @@ target_link_libraries(allot PRIVATE allot_library)
 
 include(GNUInstallDirs)
 install(TARGETS allot)
+install(DIRECTORY ../packaging/systemd/ DESTINATION ${CMAKE_INSTALL_DATADIR}/systemd/user)
 install(FILES ../LICENSE ../README.md TYPE DOC)
 install(DIRECTORY ../docs ../examples TYPE DOC)

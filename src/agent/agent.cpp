@@ -54,6 +54,10 @@ void Agent::receive(std::string_view frame) {
   if (const auto* wanted = std::get_if<WantPorts>(&message)) {
     return tell_server(encode(Ports{reservation, machine_.claim_ports(reservation, wanted->count)}));
   }
+  if (std::holds_alternative<Alive>(message)) {
+    for (const auto& [held, name] : holders_) pass_on(held, frame);
+    return;
+  }
   const auto* stop = std::get_if<Stop>(&message);
   if (!pass_on(reservation, frame) && stop != nullptr)
     tell_server(encode(Ended{reservation, 0, stop->attempt, {Ending::unstarted}}));

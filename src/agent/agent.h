@@ -16,6 +16,7 @@ class Agent {
   Agent(Clock& clock, Machine& machine, Hello hello, std::unique_ptr<Link> server, std::function<void()> leave);
 
   void report(Condition condition);
+  [[nodiscard]] bool has_greeted() const { return !hello_; }
   [[nodiscard]] bool idle() const { return holders_.empty(); }
 
  private:

@@ -11,6 +11,6 @@ namespace allot {
 void run_agent(const Path& directory, const std::string& name, bool declared);
 
 /// Takes agents' connections from the socket on `handed_fd`.
-void run_supervisor(const Path& directory, const std::string& name);
+void run_supervisor(const Path& directory, const std::string& name, bool ends_with_agent);
 
 }  // namespace allot

@@ -7,6 +7,8 @@
 #include "agent/confinement.h"
 #include "agent/last_words.h"
 #include "agent/stdio.h"
+#include "launch/launch.h"
+#include "os/host.h"
 #include "os/log.h"
 #include "os/process.h"
 #include "os/process_table.h"
@@ -27,6 +29,12 @@ void signal_descendants(std::initializer_list<int> numbers) {
   for (const pid_t pid : own_descendants()) {
     for (const int number : numbers) kill(pid, number);
   }
+}
+
+Context context_for(const Setup& setup) {
+  Context context = setup.context;
+  if (setup.on_pilot) context.environment.merge(inheritable(own_context().environment));
+  return context;
 }
 
 class Processes final : public Execution {
@@ -53,6 +61,7 @@ class Processes final : public Execution {
   }
 
   void stop(Ending why, const std::string& detail) override {
+    if (phase_ == Phase::over) return;
     collect();  // A command that has just ended by itself must not count as stopped.
     if (leader_ == 0 || phase_ != Phase::running) return;
     outcome_.ending = why;
@@ -88,7 +97,7 @@ class Processes final : public Execution {
       if (!stdio_) stdio_.emplace(loop_, setup_, order_.takes_input, handlers_);
       if (!confinement_) confinement_.emplace(setup_, order_, supervisor_);
       const Invocation step = confinement_->wrap(order_.steps.at(steps_started_++));
-      Context context = setup_.context;
+      Context context = context_for(setup_);
       for (const auto& [name, value] : step.env) context.environment[name] = value;
       leader_ = spawn({.arguments = step.arguments,
                        .context = &context,
@@ -152,7 +161,7 @@ class Processes final : public Execution {
     if (command.empty() || std::exchange(cleaned_up_, true)) return false;
     try {
       const Fd nowhere = open_file("/dev/null", O_RDWR);
-      Context context = setup_.context;
+      Context context = context_for(setup_);
       context.directory = "/";
       spawn({.arguments = command, .context = &context, .fds = {nowhere.get(), nowhere.get(), nowhere.get()}});
       return true;

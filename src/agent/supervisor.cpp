@@ -9,6 +9,7 @@ namespace {
 constexpr size_t window = mebibyte;
 constexpr size_t largest_backlog = 64 * mebibyte;
 constexpr size_t longest_journal = 2 * window;
+constexpr Duration benefit_of_doubt = std::chrono::milliseconds(200);
 
 }  // namespace
 
@@ -23,7 +24,7 @@ Supervisor::Supervisor(Clock& clock, Journal& journal, Executor executor, Lock l
 void Supervisor::adopt(std::unique_ptr<Link> link) {
   link_ = std::move(link);
   link_->listen({[this](std::string_view frame) { receive(decode(frame)); }, [this] { lose_link(); }});
-  cutoff_->set(never);
+  if (!setup_.remote) cutoff_->set(never);
 
   Holding holding{reservation_};
   for (const Report& report : outbox_) {
@@ -39,12 +40,12 @@ void Supervisor::adopt(std::unique_ptr<Link> link) {
 void Supervisor::lose_link() {
   link_ = nullptr;
   if (idle()) return leave_();
-  cutoff_->set(clock_.now() + setup_.cutoff);
+  if (!setup_.remote) cutoff_->set(clock_.now() + setup_.cutoff);
   throttle();
 }
 
 void Supervisor::give_up(const std::string& reason) {
-  giving_up_ = true;
+  giving_up_ = reason;
   if (execution_) execution_->stop(Ending::lost, reason);
   go_on();
 }
@@ -55,11 +56,15 @@ void Supervisor::receive(Message message) {
       [&](Grant grant) {
         reservation_ = grant.reservation;
         setup_ = std::move(grant.setup);
+        if (setup_.remote) cutoff_->set(clock_.now() + setup_.cutoff);
         accept(std::move(grant.orders));
       },
-      [&](Lease lease) { accept(std::move(lease.orders)); }, [&](const Revoke&) { hand_back(Ending::unstarted); },
-      [&](const Stop& order) { stop(order.attempt); }, [&](const Ack& ack) { acknowledge(ack); },
-      [&](const Release&) { release(); },
+      [&](const Alive& alive) {
+        if (!idle()) cutoff_->set(clock_.now() + alive.left);
+      },
+      [&](const Abandon& order) { give_up(order.reason); }, [&](Lease lease) { accept(std::move(lease.orders)); },
+      [&](const Revoke&) { hand_back(Ending::unstarted); }, [&](const Stop& order) { stop(order.attempt); },
+      [&](const Ack& ack) { acknowledge(ack); }, [&](const Release&) { release(); },
       [&](const Input& input) {
         if (execution_ && output_.attempt == input.attempt) execution_->feed(input);
       },
@@ -99,6 +104,7 @@ void Supervisor::release() {
   if (execution_) return give_up("its server does not know it");
   lock_({});
   reservation_ = {};
+  cutoff_->set(never);
   acknowledge({.sequence = sequence_});
   journal_.clear();
 }
@@ -132,16 +138,28 @@ void Supervisor::start(Order order) {
   const auto on_consumed = [this, attempt](std::int64_t offset, std::int64_t unread) {
     if (link_) link_->send(encode(Consumed{reservation_, attempt, offset, unread}));
   };
-  const auto on_end = [this, attempt](Outcome outcome) {
-    execution_ = nullptr;
-    // If the device is to blame, it must not work its way through the whole lease.
-    const bool may_be_device = setup_.has_devices && !outcome.succeeded();
-    report_end(attempt, std::move(outcome));
-    if (may_be_device) hand_back(Ending::unstarted);
-    go_on();
+  const auto on_end = [this](Outcome outcome) {
+    if (!setup_.on_pilot || outcome.succeeded() || outcome.ending != Ending::exited)
+      return conclude(std::move(outcome));
+    // An engine that ends a pilot signals all its processes, and the task may just have been the first.
+    doubt_ = clock_.alarm([this, outcome] { conclude(outcome); });
+    doubt_->set(clock_.now() + benefit_of_doubt);
   };
   execution_ = executor_(setup_, std::move(order), {on_output, on_consumed, on_end});
   throttle();
+}
+
+void Supervisor::conclude(Outcome outcome) {
+  execution_ = nullptr;
+  if (setup_.on_pilot && giving_up_ && outcome.ending == Ending::exited) {
+    outcome.ending = Ending::lost;
+    outcome.detail = *giving_up_;
+  }
+  // If the device is to blame, it must not work its way through the whole lease.
+  const bool may_be_device = setup_.has_devices && !outcome.succeeded();
+  report_end(output_.attempt, std::move(outcome));
+  if (may_be_device) hand_back(Ending::unstarted);
+  go_on();
 }
 
 void Supervisor::report_end(AttemptId attempt, Outcome outcome) {

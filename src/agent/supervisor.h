@@ -41,6 +41,7 @@ class Supervisor {
 
   void go_on();
   void start(Order order);
+  void conclude(Outcome outcome);
   void report_end(AttemptId attempt, Outcome outcome);
   void post(Report report);
   void acknowledge(const Ack& ack);
@@ -54,7 +55,8 @@ class Supervisor {
   std::function<void()> leave_;
   std::unique_ptr<Link> link_;
   std::unique_ptr<Alarm> cutoff_;
-  bool giving_up_ = false;
+  std::unique_ptr<Alarm> doubt_;
+  std::optional<std::string> giving_up_;  // Why.
 
   ReservationId reservation_{};
   Setup setup_;

@@ -48,7 +48,7 @@ class Attached {
  private:
   void connect() {
     if (++silent_links_ > most_silent_links) client_.give_up();
-    link_ = loop_.link(client_.upgrade("run"));
+    link_ = client_.upgrade("run", loop_);
     link_->listen({[this](std::string_view frame) { receive(decode(frame)); }, [this] { connect(); }});
     send(request_);
   }

@@ -1,5 +1,7 @@
 #include "cli/client.h"
 
+#include <thread>
+
 #include "cli/starter.h"
 #include "os/host.h"
 #include "os/socket.h"
@@ -10,6 +12,8 @@ namespace allot {
 namespace {
 
 constexpr int most_tries = 4;
+constexpr Duration between_tries{200};
+constexpr Duration time_to_restart = std::chrono::seconds(10);
 
 void throw_if_refused(const HttpMessage& response) {
   if (response.status == HttpStatus::ok || response.status == HttpStatus::switching_protocols) return;
@@ -21,8 +25,8 @@ void throw_if_refused(const HttpMessage& response) {
 
 }  // namespace
 
-Client::Client() : named_socket_(named_server()) {
-  if (!named_socket_) home_ = Home::from_environment();
+Client::Client() : named_(named_server()) {
+  if (!named_) home_ = Home::from_environment();
 }
 
 Tree Client::get(const std::string& route) { return parse_json(fetch(route).body); }
@@ -39,21 +43,21 @@ JobStatus Client::status(const Reference& reference, Duration patience) {
   return from_tree<JobStatus>(get(fmt::format("{}?wait={}ms", route_to(reference), patience.count())));
 }
 
-Fd Client::upgrade(const std::string& route) {
+std::unique_ptr<Link> Client::upgrade(const std::string& route, EventLoop& loop) {
   call({.method = "GET", .target = route, .headers = {{"connection", "upgrade"}, {"upgrade", link_protocol}}});
-  return std::move(socket_);
+  return std::exchange(connection_, {}).value().into_link(loop);
 }
 
 HttpMessage Client::call(HttpMessage request) {
   request.target.insert(0, "/api/v1/");
   for (int tries = 0; tries < most_tries; ++tries) {
-    if (!socket_) socket_ = connect();
-    if (std::optional<HttpMessage> response = exchange(request)) {
+    if (!connection_) connect();
+    if (std::optional<HttpMessage> response = connection_ ? connection_->exchange(request) : std::nullopt) {
       answered_ = true;
       throw_if_refused(*response);
       return std::move(*response);
     }
-    socket_ = {};
+    connection_.reset();
   }
   give_up();
 }
@@ -64,36 +68,33 @@ void Client::give_up() const {
   fail("the server closed the connection without an answer; {} ends with:\n{}", home_->log().string(), lines.back());
 }
 
-std::optional<HttpMessage> Client::exchange(const HttpMessage& request) {
-  if (!socket_ || !send_all(socket_.get(), write_http(request))) return std::nullopt;
-  const auto reader = HttpReader::of_responses();
-  for (std::string bytes; !(bytes = read_some(socket_.get())).empty();) {
-    reader->feed(bytes);
-    if (std::optional<HttpMessage> response = reader->next()) return response;
+void Client::connect() {
+  // Nobody here can start another machine's server, but one that is restarting will soon be back.
+  for (Duration waited{}; named_ && !connection_; waited += between_tries) {
+    try {
+      connection_.emplace(*named_, variable("ALLOT_TOKEN").value_or(""), Duration{});
+    } catch (const Failure& failure) {
+      if (!answered_ || waited > time_to_restart) fail("{} (ALLOT_SERVER names it)", failure.what());
+      std::this_thread::sleep_for(between_tries);
+    }
   }
-  return std::nullopt;
-}
-
-Fd Client::connect() {
-  if (named_socket_) {
-    Fd socket = connect_to(*named_socket_);
-    if (!socket) fail("no server listens at {}, which ALLOT_SERVER names", named_socket_->string());
-    return socket;
-  }
-  if (!home_) return {};
+  if (!home_) return;
   // A command that was under way must not undo a `server stop`.
   if (answered_ && exists(home_->stop_mark())) fail("the server was stopped");
-  return reach_on_demand(*home_);
+  if (Fd socket = reach_on_demand(*home_)) connection_.emplace(std::move(socket));
 }
 
-std::optional<Path> named_server() {
-  constexpr std::string_view scheme = "unix://";
+std::optional<Endpoint> named_server() {
   const std::optional<std::string> url = variable("ALLOT_SERVER");
   if (!url) return std::nullopt;
-  if (!url->starts_with(scheme))
-    reject("ALLOT_SERVER is {}, but this version reaches only unix://PATH, as 'allot server status' shows it",
-           quote(*url));
-  return url->substr(scheme.size());
+  return located(Location::in("ALLOT_SERVER"), [&] { return Endpoint::parse(*url); });
+}
+
+std::optional<ServerStatus> running_server() {
+  if (named_server()) return from_tree<ServerStatus>(Client().get("server"));
+  Fd socket = connect_to(Home::from_environment().socket());
+  if (!socket) return std::nullopt;
+  return from_tree<ServerStatus>(Client(std::move(socket)).get("server"));
 }
 
 std::vector<Reference> parse_references(const Strings& ids) {

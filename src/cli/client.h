@@ -2,7 +2,8 @@
 
 #include <optional>
 
-#include "os/http.h"
+#include "os/http_client.h"
+#include "protocol/settings.h"
 #include "protocol/views.h"
 #include "server/home.h"
 
@@ -15,7 +16,7 @@ class Client {
   /// Of $ALLOT_SERVER, or else of the home's server, which is started when it is needed.
   Client();
   /// Of whoever is at the other end, and no other.
-  explicit Client(Fd socket) : socket_(std::move(socket)) {}
+  explicit Client(Fd socket) : connection_(std::move(socket)) {}
 
   /// Routes are given without their "/api/v1/".
   HttpMessage fetch(const std::string& route) { return call({.method = "GET", .target = route}); }
@@ -26,24 +27,25 @@ class Client {
   JobStatus status(const Reference& reference, Duration patience = {});
 
   /// A new connection that carries frames.
-  Fd upgrade(const std::string& route);
+  std::unique_ptr<Link> upgrade(const std::string& route, EventLoop& loop);
 
   /// For when the server keeps going away: throws a Failure with the last that it logged.
   [[noreturn]] void give_up() const;
 
  private:
   HttpMessage call(HttpMessage request);
-  std::optional<HttpMessage> exchange(const HttpMessage& request);
-  Fd connect();
+  void connect();
 
   std::optional<Home> home_;
-  std::optional<Path> named_socket_;
-  Fd socket_;
+  std::optional<Endpoint> named_;
+  std::optional<HttpClient> connection_;
   bool answered_ = false;
 };
 
-/// The socket that $ALLOT_SERVER names, if it is set.
-std::optional<Path> named_server();
+/// What $ALLOT_SERVER names, if it is set.
+std::optional<Endpoint> named_server();
+/// Of the named server, or of the home's if one runs. It starts none.
+std::optional<ServerStatus> running_server();
 
 std::vector<Reference> parse_references(const Strings& ids);
 /// "jobs/7.3"

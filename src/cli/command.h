@@ -72,10 +72,13 @@ Command wait_command();
 Command cancel_command();
 Command retry_command();
 Command scale_command();
-Command nodes_command();
+Command agent_command();
 Command doctor_command();
 Command cdi_command();
 std::vector<Command> device_commands();
+std::vector<Command> node_commands();
+std::vector<Command> pilot_commands();
 std::vector<Command> server_commands();
+std::vector<Command> token_commands();
 
 }  // namespace allot

@@ -6,11 +6,13 @@
 #include <ranges>
 
 #include "agent/main.h"
+#include "agent/mpi.h"
 #include "cli/command.h"
 #include "cli/output.h"
 #include "cli/starter.h"
 #include "devices/monitor.h"
 #include "os/fd.h"
+#include "os/tunnel.h"
 
 namespace allot {
 namespace {
@@ -30,12 +32,16 @@ Exit codes: 0 yes, 1 no, 2 bad input.
 )";
 
 std::vector<Command> all_commands() {
-  std::vector<Command> commands{run_command(),    submit_command(), plan_command(), jobs_command(), tasks_command(),
-                                status_command(), why_command(),    logs_command(), wait_command(), cancel_command(),
-                                retry_command(),  scale_command(),  nodes_command()};
+  std::vector<Command> commands{run_command(),   submit_command(), plan_command(),  jobs_command(),
+                                tasks_command(), status_command(), why_command(),   logs_command(),
+                                wait_command(),  cancel_command(), retry_command(), scale_command()};
+  std::ranges::move(node_commands(), std::back_inserter(commands));
   std::ranges::move(device_commands(), std::back_inserter(commands));
   commands.insert(commands.end(), {doctor_command(), cdi_command(), convert_command()});
   std::ranges::move(server_commands(), std::back_inserter(commands));
+  commands.push_back(agent_command());
+  std::ranges::move(pilot_commands(), std::back_inserter(commands));
+  std::ranges::move(token_commands(), std::back_inserter(commands));
   return commands;
 }
 
@@ -122,8 +128,12 @@ int parse_and_run(Command command, Strings words) {
 bool run_helper(const Strings& words) {
   if (words.size() == 4 && words[0] == "local-agent") {
     run_agent(words[1], words[2], words[3] == "declared");
-  } else if (words.size() == 3 && words[0] == "supervisor") {
-    run_supervisor(words[1], words[2]);
+  } else if (words.size() >= 3 && words[0] == "supervisor") {
+    run_supervisor(words[1], words[2], words.back() == "bound");
+  } else if (words.size() == 3 && words[0] == "relay") {
+    run_relay({words[1], static_cast<int>(parse_integer(words[2], 0, highest_port))});
+  } else if (!words.empty() && words[0].starts_with("mpi-")) {
+    std::exit(run_mpi_helper(words));
   } else if (words.size() == 2 && words[0] == "probe") {
     run_probe(words[1]);
   } else if (words.size() == 2 && words[0] == "serve") {

@@ -57,6 +57,26 @@ void FileInput::finish() const {
   }
 }
 
+std::vector<Tree> read_site_files(const Strings& names, const Arguments& arguments) {
+  FileInput files(arguments);
+  std::vector<Tree> sites;
+  for (const std::string& name : names) {
+    Translation file = files.read(name, Content::sites);
+    if (arguments.has("only"))
+      std::erase_if(file.documents, [&](const Tree& site) {
+        return site.find("name") == nullptr || site.find("name")->text() != arguments.value("only");
+      });
+    if (file.documents.empty())
+      reject_at(Location::in(name), "the file holds no {}site", arguments.has("only") ? "such " : "");
+    if (!file.losses.empty() && !arguments.has("lossy") && !arguments.has("dry-run") && !arguments.has("site"))
+      reject("{}\n--lossy adds the site without that", join(file.losses, "\n"));
+    warn(file.losses);
+    std::ranges::move(file.documents, std::back_inserter(sites));
+  }
+  files.finish();
+  return sites;
+}
+
 FleetReading read_fleet_file(const std::string& name, Arguments arguments, FleetUse use) {
   if (!arguments.operands.empty()) arguments.flags.erase("format");
   const Translation file = FileInput(arguments).read(name, Content::fleet);

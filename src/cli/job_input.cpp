@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cli/client.h"
 #include "cli/file_input.h"
 #include "cli/output.h"
 #include "os/files.h"
@@ -24,6 +25,7 @@ std::vector<Flag> identity_flags() {
       {"expand", "", "Let arguments refer to variables, as in ${ALLOT_TASK}"},
       {"ranks", "N", "Tasks that start together or not at all"},
       {"ranks-per-node", "N", "How many of them go on each node"},
+      {"launcher", "mpi", "Start the ranks as one Open MPI job"},
       {"isolate-ranks", "", "Let each rank see only its own devices"},
       {"after", "JOB", "Start once this job has succeeded", 0, true},
       {"restart", "always", "Make it a service, whose tasks start again when they end"},
@@ -31,7 +33,7 @@ std::vector<Flag> identity_flags() {
       {"workdir", "DIR", "Where it runs (default: here)"},
       {"output", "none", "Keep no logs"},
       {"default-device", "NAME", "What 'any' means in a request"},
-      {"inherit", "NAMES", "Variables to pass into its container", 0, true},
+      {"inherit", "NAMES", "Variables to pass into its container, or to a pilot", 0, true},
       {"image", "IMAGE", "Run it in this container image"},
       {"entrypoint", "true|false", "Whether the image's entrypoint goes before the command"},
       {"tenant", "NAME", "Whose devices to use (not honoured by this version)"},
@@ -188,7 +190,8 @@ Submission read_submission(const Arguments& arguments) {
     const Tree& document = input.documents[i].job;
     require_commands(input.jobs[i], document.where());
     const std::string& workdir = input.jobs[i].workdir;
-    if (std::error_code ignored; !workdir.empty() && !is_directory(Path(workdir), ignored)) {
+    if (std::error_code ignored; !workdir.empty() && !is_directory(Path(workdir), ignored) && !named_server() &&
+                                 !running_server().value_or(ServerStatus{}).has_other_machines) {
       reject_at(document.find("workdir")->where(), "the workdir {} is not a directory", quote(workdir));
     }
   }

@@ -52,6 +52,13 @@ std::string canonical_vendor(std::string_view name) {
   return known == vendors.end() ? lowered : std::string(known->name);
 }
 
+std::string resource_name(std::string_view vendor, std::string_view type) {
+  const auto known = std::ranges::find(known_vendors(), vendor, &VendorFacts::name);
+  if (known == known_vendors().end()) return std::string(vendor) + '/' + std::string(type);
+  return known->type == type && !known->resource.empty() ? std::string(known->resource)
+                                                         : std::string(known->domain) + '/' + std::string(type);
+}
+
 bool is_mask_variable(std::string_view name) {
   return std::ranges::any_of(
       known_vendors(), [&](const VendorFacts& vendor) { return std::ranges::count(vendor.mask_variables, name) > 0; });

@@ -42,6 +42,9 @@ struct VendorFacts {
   std::string_view cdi_command;
   /// What `devices --from` reads of its tools, for the help.
   std::string_view recordings;
+  /// What Kubernetes needs to advertise it, and under which name if that is not DOMAIN/TYPE.
+  std::string_view device_plugin;
+  std::string_view resource;
 
   [[nodiscard]] bool covers(const Device& device) const { return device.vendor == name && device.type == type; }
 };
@@ -52,6 +55,8 @@ const VendorFacts* facts_of(const Device& device);
 
 /// In lower case, and "nvidia" for "nvidia.com". An unknown vendor is just a name.
 std::string canonical_vendor(std::string_view name);
+/// As Kubernetes names it: "nvidia.com/gpu".
+std::string resource_name(std::string_view vendor, std::string_view type);
 bool is_mask_variable(std::string_view name);
 /// Adds what follows from its vendor's rules, whether it was discovered or declared.
 void apply_vendor_rules(Device& device);

@@ -1,5 +1,7 @@
 #include "launch/launch.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "devices/facts.h"
@@ -51,7 +53,7 @@ Launch::Launch(LaunchSettings settings, JobId id, const Job& job, size_t option,
 }
 
 size_t Launch::ports_wanted(const Job& job, size_t berth) {
-  return job.ports.size() + (job.gang && berth == 0 ? 1 : 0);
+  return job.ports.size() + (job.mpi ? 1 : 0) + (job.gang && berth == 0 ? 1 : 0);
 }
 
 std::vector<Invocation> Launch::steps(const Task& task) const {
@@ -72,6 +74,7 @@ std::vector<Invocation> Launch::steps(const Task& task) const {
     for (auto& [name, value] : step.env) value = expand(value, look_up);
     for (std::string& argument : step.arguments) argument = job_->expand ? expand(argument, look_up) : argument;
     step.arguments.insert(step.arguments.end(), line.arguments.begin(), line.arguments.end());
+    if (job_->mpi) step.arguments.insert(step.arguments.begin(), {"/proc/self/exe", "mpi-rank"});
     overlay(step.env, line.env);
     overlay(step.env, own);
     // A task that holds no device may lift the masks by naming them; one that holds some may not look elsewhere.
@@ -125,6 +128,15 @@ void Launch::add_rank_variables(const Task& task, Variables& env) const {
   env["ALLOT_NODE_COUNT"] = std::to_string(nodes_.size());
   env["MASTER_ADDR"] = nodes_.front()->address;
   env["MASTER_PORT"] = std::to_string(task.ports.front().back());
+  if (job_->mpi) {
+    Strings peers;
+    for (const Berth& each : berths_) {
+      const auto node = std::ranges::find(nodes_, each.node) - nodes_.begin();
+      peers.push_back(fmt::format("{} {} {}", node, each.node->address, task.ports[peers.size()][job_->ports.size()]));
+    }
+    env["ALLOT_MPI_PEERS"] = join(peers, ",");
+    env["ALLOT_MPI_KEY"] = settings_.secret;
+  }
   if (const std::string& name = group(task.berth).name; !name.empty()) {
     const auto first = std::ranges::lower_bound(berths_, berth.group, {}, &Berth::group) - berths_.begin();
     env["ALLOT_GROUP"] = name;

@@ -11,6 +11,7 @@ namespace allot {
 struct LaunchSettings {
   Strings device_env;  ///< Further variables that get the list of device indices.
   bool mask_by_id = false;
+  std::string secret;  ///< By which ranks know one another.
 };
 
 /// Where one rank sits.

@@ -108,6 +108,7 @@ struct Job {
   Strings inherit;
   bool keep_logs = true;
   bool isolate_ranks = false;
+  bool mpi = false;     ///< Its ranks are those of one MPI_COMM_WORLD.
   bool expand = false;  ///< Arguments can refer to what the values of `env` can.
 
   /// How many tasks it has; for a gang, on its first option.

@@ -99,9 +99,10 @@ struct Node {
   Bytes memory = 0;
   Attributes attributes;
   std::vector<Device> devices;
-  std::vector<Core> cores;  ///< Siblings side by side. Empty on a declared node, where nothing is pinned.
+  std::vector<Core> cores;  ///< Siblings side by side. Empty where nothing is pinned.
   Fences fences;
   Strings foreign_files;  ///< The nodes of devices that are there, but not allot's to give.
+  bool declared = false;  ///< Taken from a file, not discovered.
 
   auto operator<=>(const Node&) const = default;
 };

@@ -1,6 +1,7 @@
 #include "model/text.h"
 
 #include <fmt/core.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 #include <charconv>
@@ -150,6 +151,13 @@ std::string shell_quote(std::string_view text, bool always) {
   };
   if (!always && !text.empty() && std::ranges::all_of(text, is_plain)) return std::string(text);
   return '\'' + replace_all(text, "'", "'\\''") + '\'';
+}
+
+std::string shell_word(std::string_view text) {
+  static const RE2 variable(R"(\$(\w+|\{\w+\}))");
+  std::string word = shell_quote(text, true);
+  RE2::GlobalReplace(&word, variable, R"('"\0"')");
+  return word;
 }
 
 std::string printable(std::string_view text) {

@@ -55,6 +55,8 @@ std::string counted(size_t count, std::string_view noun);
 std::string quote(std::string_view text);
 /// As one word for a shell; in quotes only if it needs them, or `always`.
 std::string shell_quote(std::string_view text, bool always = false);
+/// The same, always in quotes, except that the shell fills in $NAME and ${NAME}.
+std::string shell_word(std::string_view text);
 /// Replaces control characters, so that text cannot steer a terminal.
 std::string printable(std::string_view text);
 

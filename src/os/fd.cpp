@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <array>
@@ -9,6 +10,7 @@
 #include <cstring>
 
 #include "model/error.h"
+#include "os/files.h"
 
 namespace allot {
 namespace {
@@ -35,6 +37,14 @@ Pipe make_pipe() {
   checked(pipe2(ends.data(), O_CLOEXEC), "make a pipe");
   return {Fd(ends[0]), Fd(ends[1])};
 }
+
+Fd memory_file(std::string_view bytes) {
+  Fd file(checked(memfd_create("allot", MFD_CLOEXEC), "make a file in memory"));
+  if (!write_all(file.get(), bytes) || lseek(file.get(), 0, SEEK_SET) != 0) fail_to("write a file in memory");
+  return file;
+}
+
+std::string content_of(const Fd& file) { return read_file(fmt::format("/proc/self/fd/{}", file.get())).value_or(""); }
 
 Fd duplicate(int fd) { return Fd(checked(fcntl(fd, F_DUPFD_CLOEXEC, 0), "duplicate a descriptor")); }
 

@@ -31,6 +31,9 @@ struct Pipe {
 
 Pipe make_pipe();
 Fd duplicate(int fd);
+/// A file without a name, which has these bytes and is read from its start.
+Fd memory_file(std::string_view bytes = {});
+std::string content_of(const Fd& file);
 
 /// Throws a Failure: "cannot {action}: {what errno says}".
 [[noreturn]] void fail_to(std::string_view action);

@@ -37,6 +37,11 @@ std::string user_name() {
   return user == nullptr ? std::to_string(geteuid()) : user->pw_name;
 }
 
+std::string own_program() {
+  std::error_code ignored;
+  return replace_all(std::filesystem::read_symlink("/proc/self/exe", ignored).string(), " (deleted)", "");
+}
+
 std::string boot_id() { return read_value("/proc/sys/kernel/random/boot_id"); }
 
 std::string architecture() {

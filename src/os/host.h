@@ -16,6 +16,9 @@ std::string boot_id();
 /// As Go, Docker and Kubernetes spell it: "amd64", "arm64".
 std::string architecture();
 
+/// Where this program is, or was when it started.
+std::string own_program();
+
 /// Nothing if it is unset or empty.
 std::optional<std::string> variable(const char* name);
 /// A variable that holds a duration. Rejects anything else with an InputError.

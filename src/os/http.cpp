@@ -20,6 +20,8 @@ constexpr size_t largest_body = 512 * mebibyte;
 template <bool is_request>
 class BeastReader final : public HttpReader {
  public:
+  explicit BeastReader(Gate gate = {}) : gate_(std::move(gate)) {}
+
   void feed(std::string_view bytes) override { buffer_ += bytes; }
 
   std::optional<HttpMessage> next() override {
@@ -35,6 +37,11 @@ class BeastReader final : public HttpReader {
       if (error) reject("bad HTTP: {}", error.message());
       // Beast would merge a chunked message's trailers into its headers.
       if (parser_->chunked()) reject("chunked messages are not taken; send a Content-Length");
+      if (!gate_ || parser_->is_done() || !parser_->get().body().empty()) continue;
+      if (HttpMessage head = convert(parser_->get()); !gate_(head)) {
+        head.last = true;
+        return head;
+      }
     }
     return convert(std::exchange(parser_, nullptr)->release());
   }
@@ -54,6 +61,7 @@ class BeastReader final : public HttpReader {
     return message;
   }
 
+  Gate gate_;
   std::string buffer_;
   std::unique_ptr<Parser> parser_;
 };
@@ -83,7 +91,7 @@ std::string write_http(const HttpMessage& message) {
   std::string text =
       message.method.empty()
           ? fmt::format("HTTP/1.1 {} {}\r\n", code, std::string_view(http::obsolete_reason(http::int_to_status(code))))
-          : fmt::format("{} {} HTTP/1.1\r\nhost: localhost\r\n", message.method, message.target);
+          : fmt::format("{} {} HTTP/1.1\r\n", message.method, message.target);
   for (const auto& [name, value] : message.headers) text += fmt::format("{}: {}\r\n", name, value);
   if (message.status != HttpStatus::switching_protocols)
     text += fmt::format("content-length: {}\r\n", message.body.size());
@@ -91,7 +99,9 @@ std::string write_http(const HttpMessage& message) {
   return text + "\r\n" + message.body;
 }
 
-std::unique_ptr<HttpReader> HttpReader::of_requests() { return std::make_unique<BeastReader<true>>(); }
+std::unique_ptr<HttpReader> HttpReader::of_requests(Gate gate) {
+  return std::make_unique<BeastReader<true>>(std::move(gate));
+}
 
 std::unique_ptr<HttpReader> HttpReader::of_responses() { return std::make_unique<BeastReader<false>>(); }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -14,6 +15,8 @@ enum class HttpStatus : short {
   switching_protocols = 101,
   ok = 200,
   bad_request = 400,
+  unauthorized = 401,
+  forbidden = 403,
   not_found = 404,
   method_not_allowed = 405,
   conflict = 409,
@@ -37,7 +40,10 @@ std::string write_http(const HttpMessage& message);
 /// Cuts a stream of bytes into messages.
 class HttpReader {
  public:
-  static std::unique_ptr<HttpReader> of_requests();
+  /// Says from a request's head whether its body is worth reading. One that is not comes without, as the last.
+  using Gate = std::function<bool(const HttpMessage&)>;
+
+  static std::unique_ptr<HttpReader> of_requests(Gate gate = {});
   static std::unique_ptr<HttpReader> of_responses();
 
   virtual ~HttpReader() = default;

@@ -22,9 +22,9 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
     if (last_) leave();
   }
 
-  std::unique_ptr<Link> upgrade(const std::string& protocol) {
-    stream_->send(write_http(
-        {.status = HttpStatus::switching_protocols, .headers = {{"connection", "upgrade"}, {"upgrade", protocol}}}));
+  std::unique_ptr<Link> upgrade(const std::string& protocol, Variables headers) {
+    headers.insert({{"connection", "upgrade"}, {"upgrade", protocol}});
+    stream_->send(write_http({.status = HttpStatus::switching_protocols, .headers = std::move(headers)}));
     auto link = link_over(std::move(stream_));
     leave();
     return link;
@@ -59,7 +59,7 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
 
   HttpServer& server_;
   std::unique_ptr<Stream> stream_;
-  std::unique_ptr<HttpReader> reader_ = HttpReader::of_requests();
+  std::unique_ptr<HttpReader> reader_ = HttpReader::of_requests(server_.gate_);
   bool answering_ = false;
   bool last_ = false;
 };
@@ -68,8 +68,8 @@ void Responder::operator()(HttpMessage response) const {
   if (const auto connection = connection_.lock()) connection->respond(std::move(response));
 }
 
-std::unique_ptr<Link> Responder::upgrade(const std::string& protocol) const {
-  return connection_.lock()->upgrade(protocol);
+std::unique_ptr<Link> Responder::upgrade(const std::string& protocol, Variables headers) const {
+  return connection_.lock()->upgrade(protocol, std::move(headers));
 }
 
 void HttpServer::serve(std::unique_ptr<Stream> stream) {

@@ -18,7 +18,7 @@ class Responder {
 
   void operator()(HttpMessage response) const;
   /// Agrees to speak `protocol` from here on. Only for use before the handler returns.
-  [[nodiscard]] std::unique_ptr<Link> upgrade(const std::string& protocol) const;
+  [[nodiscard]] std::unique_ptr<Link> upgrade(const std::string& protocol, Variables headers = {}) const;
 
  private:
   std::weak_ptr<HttpConnection> connection_;
@@ -29,13 +29,15 @@ class HttpServer {
  public:
   using Handler = std::function<void(const HttpMessage&, const Responder&)>;
 
-  explicit HttpServer(Handler handler) : handler_(std::move(handler)) {}
+  explicit HttpServer(Handler handler, HttpReader::Gate gate = {})
+      : handler_(std::move(handler)), gate_(std::move(gate)) {}
   void serve(std::unique_ptr<Stream> stream);
 
  private:
   friend class HttpConnection;
 
   Handler handler_;
+  HttpReader::Gate gate_;
   std::set<std::shared_ptr<HttpConnection>> connections_;
 };
 

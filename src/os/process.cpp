@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <sys/ioctl.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -189,17 +188,15 @@ ToolResult run_tool(const Strings& arguments, const Variables& more) {
   context.environment["LC_ALL"] = "C";
   // Files, unlike pipes, cannot be kept open by something that the tool leaves behind.
   const Fd nothing(open("/dev/null", O_RDONLY | O_CLOEXEC));
-  const Fd output(checked(memfd_create("output", MFD_CLOEXEC), "make a file in memory"));
-  const Fd errors(checked(memfd_create("errors", MFD_CLOEXEC), "make a file in memory"));
+  const Fd output = memory_file();
+  const Fd errors = memory_file();
   const Exit exit = await_child(spawn({.arguments = arguments,
                                        .context = &context,
                                        .fds = {nothing.get(), output.get(), errors.get()},
                                        .dies_with_parent = true,
                                        .own_session = false}));
-  const auto content = [](const Fd& file) {
-    return read_file(fmt::format("/proc/self/fd/{}", file.get())).value_or("");
-  };
-  return {exit.code, content(output), exit.signal != 0 ? "killed by " + signal_name(exit.signal) : content(errors)};
+  return {exit.code, content_of(output),
+          exit.signal != 0 ? "killed by " + signal_name(exit.signal) : content_of(errors)};
 }
 
 pid_t spawn_self(const Strings& arguments, std::vector<int> fds, const Variables& more) {
@@ -218,6 +215,8 @@ void become_helper() {
   // Unlike ignoring it, a handler is not passed on to children.
   static_cast<void>(std::signal(SIGPIPE, [](int) {}));
 }
+
+void signal_when_parent_dies(int number) { prctl(PR_SET_PDEATHSIG, number); }
 
 void end_group_with_parent() {
   static_cast<void>(std::signal(SIGHUP, [](int) { kill(0, SIGKILL); }));

@@ -54,6 +54,7 @@ ToolResult run_tool(const Strings& arguments, const Variables& more = {});
 
 /// For a process that `spawn_self` started: names it in `ps`, and undoes what it inherited about signals.
 void become_helper();
+void signal_when_parent_dies(int number);
 /// If its parent dies, this process and all of its group are killed.
 void end_group_with_parent();
 /// Carries on in a child of init, and ends the calling process.

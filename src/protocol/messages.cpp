@@ -10,7 +10,8 @@ BOOST_DESCRIBE_STRUCT(Unknown, (), ())
 BOOST_DESCRIBE_STRUCT(Order, (), (attempt, steps, takes_input))
 BOOST_DESCRIBE_STRUCT(Image, (), (name, devices, inherit, skip_entrypoint))
 BOOST_DESCRIBE_STRUCT(Setup, (),
-                      (context, cpus, time, grace, cutoff, keep_output, console, limits, image, has_devices, locks))
+                      (context, cpus, time, grace, cutoff, keep_output, console, limits, image, has_devices, locks,
+                       remote, on_pilot))
 BOOST_DESCRIBE_STRUCT(Grant, (), (reservation, setup, orders))
 BOOST_DESCRIBE_STRUCT(Lease, (), (reservation, orders))
 BOOST_DESCRIBE_STRUCT(Revoke, (), (reservation))
@@ -20,7 +21,13 @@ BOOST_DESCRIBE_STRUCT(WantPorts, (), (reservation, count))
 BOOST_DESCRIBE_STRUCT(Ack, (), (reservation, sequence, output_only))
 BOOST_DESCRIBE_STRUCT(Holding, (), (reservation, attempts))
 BOOST_DESCRIBE_STRUCT(Condition, (), (node, readings, warnings, notes))
-BOOST_DESCRIBE_STRUCT(Hello, (), (name, boot_id, condition, held))
+BOOST_DESCRIBE_STRUCT(Hello, (), (name, boot_id, condition, held, agent, directory, time_left, masks))
+BOOST_DESCRIBE_STRUCT(Pong, (), (sent_at))
+BOOST_DESCRIBE_STRUCT(Dismiss, (), (error))
+BOOST_DESCRIBE_STRUCT(Alive, (), (left))
+BOOST_DESCRIBE_STRUCT(Abandon, (), (reason))
+BOOST_DESCRIBE_STRUCT(Ping, (), (sent_at))
+BOOST_DESCRIBE_STRUCT(Leaving, (), (reason))
 BOOST_DESCRIBE_STRUCT(Ports, (), (reservation, numbers))
 BOOST_DESCRIBE_STRUCT(Output, (), (reservation, sequence, attempt, piece, offset, channel))
 BOOST_DESCRIBE_STRUCT(Ended, (), (reservation, sequence, attempt, outcome))
@@ -38,9 +45,9 @@ namespace {
 
 /// In the order of Message.
 constexpr auto names = std::to_array<std::string_view>(
-    {"unknown", "grant",  "lease",     "revoke",  "stop",    "release",  "want_ports", "ack",
-     "holding", "hello",  "condition", "ports",   "output",  "ended",    "attach",     "input",
-     "signal",  "resize", "shut",      "waiting", "running", "consumed", "finished"});
+    {"unknown",   "grant",    "lease",    "revoke", "stop",    "release", "want_ports", "ack",    "holding", "hello",
+     "condition", "ports",    "output",   "ended",  "attach",  "input",   "signal",     "resize", "shut",    "waiting",
+     "running",   "consumed", "finished", "pong",   "dismiss", "alive",   "abandon",    "ping",   "leaving"});
 static_assert(names.size() == std::variant_size_v<Message>);
 
 template <class T>

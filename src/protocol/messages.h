@@ -14,6 +14,11 @@ namespace allot {
 /// What a client asks to upgrade its connection to.
 constexpr auto link_protocol = "allot/1";
 
+/// How long a remote agent and its server bear each other's silence before they hang up.
+inline Duration longest_silence_for(Duration cutoff) {
+  return std::min<Duration>(cutoff / 2, std::chrono::seconds(60));
+}
+
 /// Numbers a reservation's reports, which its supervisor keeps until they are acknowledged.
 using Sequence = std::int64_t;
 
@@ -44,7 +49,9 @@ struct Setup {
   Limits limits;
   std::optional<Image> image;
   bool has_devices = false;
-  Strings locks;  ///< The ids of the real devices among them.
+  Strings locks;          ///< The ids of the real devices among them.
+  bool remote = false;    ///< The cutoff runs from the last `Alive`, and not from when a link closes.
+  bool on_pilot = false;  ///< The pilot's environment lies under the context's, and its engine may end it at any time.
 };
 
 struct Grant {
@@ -86,7 +93,37 @@ struct Ack {
   bool output_only = false;  ///< From one who cannot say that an end has been stored.
 };
 
+/// Answers a Ping.
+struct Pong {
+  Time sent_at{};
+};
+
+/// Nothing is held on the node any more, or the server will not have it. Its agent ends.
+struct Dismiss {
+  std::string error;
+};
+
+// From an agent to its supervisors.
+
+/// The server will not give their work to others for this long.
+struct Alive {
+  Duration left{};
+};
+
+struct Abandon {
+  std::string reason;
+};
+
 // From a node to the server.
+
+struct Ping {
+  Time sent_at{};  ///< By the agent's clock.
+};
+
+/// Stop my tasks, queue them again, and dismiss me.
+struct Leaving {
+  std::string reason;
+};
 
 /// Any other attempt that the reservation was given has either been reported, or will never start.
 struct Holding {
@@ -106,6 +143,11 @@ struct Hello {
   std::string boot_id;
   Condition condition;
   std::vector<Holding> held;
+  // From a remote agent.
+  std::string agent;                  ///< Names the directory that has its supervisors.
+  std::string directory;              ///< For tasks, in place of their submitters'.
+  std::optional<Duration> time_left;  ///< Until it leaves.
+  Variables masks;                    ///< What its engine granted.
 };
 
 /// Fewer than were wanted if no more are free.
@@ -193,9 +235,9 @@ struct Finished {
 /// Something that a later version knows.
 struct Unknown {};
 
-using Message =
-    std::variant<Unknown, Grant, Lease, Revoke, Stop, Release, WantPorts, Ack, Holding, Hello, Condition, Ports, Output,
-                 Ended, Attach, Input, Signal, Resize, Shut, Waiting, Running, Consumed, Finished>;
+using Message = std::variant<Unknown, Grant, Lease, Revoke, Stop, Release, WantPorts, Ack, Holding, Hello, Condition,
+                             Ports, Output, Ended, Attach, Input, Signal, Resize, Shut, Waiting, Running, Consumed,
+                             Finished, Pong, Dismiss, Alive, Abandon, Ping, Leaving>;
 
 /// Its name, its members as JSON, a newline, then its `bytes` as they are.
 std::string encode(const Message& message);

@@ -14,6 +14,8 @@ struct Settings {
   Strings device_env;
   bool mask_by_id = false;
   Duration cutoff = std::chrono::minutes(30);
+  std::string listen;     ///< HOST:PORT, or empty.
+  bool no_local = false;  ///< This machine is not a node.
 
   bool operator==(const Settings&) const = default;
 };
@@ -28,10 +30,15 @@ struct ServerStatus {
   size_t unfinished_jobs = 0;
   Settings settings;
   Strings warnings;
+  std::string socket;
+  std::string fingerprint;
+  std::string join;  ///< The URL for agents and clients elsewhere, which has the fingerprint.
+  bool has_other_machines = false;
 };
 
-BOOST_DESCRIBE_STRUCT(Settings, (), (fleet_file, fleet, rehearsal, device_env, mask_by_id, cutoff))
+BOOST_DESCRIBE_STRUCT(Settings, (), (fleet_file, fleet, rehearsal, device_env, mask_by_id, cutoff, listen, no_local))
 BOOST_DESCRIBE_STRUCT(ServerStatus, (),
-                      (pid, url, version, on_demand, paused, nodes, unfinished_jobs, settings, warnings))
+                      (pid, url, version, on_demand, paused, nodes, unfinished_jobs, settings, warnings, socket,
+                       fingerprint, join, has_other_machines))
 
 }  // namespace allot

@@ -34,6 +34,23 @@ struct DeviceRequest {
   std::string reason;
 };
 
+struct NodeRequest {
+  Strings nodes;
+  std::string reason;
+};
+
+/// Each may do all that those before it may.
+enum class Role : std::uint8_t { agent, admin };
+
+struct TokenRequest {
+  std::string name;
+  Role role = Role::admin;
+};
+
+struct SiteRequest {
+  std::vector<Tree> sites;
+};
+
 struct PlanRequest {
   std::vector<JobDocument> jobs;
   Strings device_env;  ///< Besides the server's.
@@ -44,6 +61,10 @@ BOOST_DESCRIBE_STRUCT(Submission, (), (key, jobs, context, lossy))
 BOOST_DESCRIBE_STRUCT(RetryRequest, (), (changes))
 BOOST_DESCRIBE_STRUCT(ScaleRequest, (), (tasks))
 BOOST_DESCRIBE_STRUCT(DeviceRequest, (), (devices, reason))
+BOOST_DESCRIBE_ENUM(Role, admin, agent)
+BOOST_DESCRIBE_STRUCT(NodeRequest, (), (nodes, reason))
+BOOST_DESCRIBE_STRUCT(TokenRequest, (), (name, role))
+BOOST_DESCRIBE_STRUCT(SiteRequest, (), (sites))
 BOOST_DESCRIBE_STRUCT(PlanRequest, (), (jobs, device_env))
 
 }  // namespace allot

@@ -165,6 +165,8 @@ struct NodeView {
   std::vector<DeviceView> devices;
   size_t tasks = 0;
   Tree attributes;
+  std::string address;
+  std::string reason;  ///< For its state.
 };
 
 struct NodeList {
@@ -172,6 +174,47 @@ struct NodeList {
   Strings warnings;
 };
 
+struct TokenView {
+  std::string name;
+  std::string role;
+  Time created_at{};
+  std::optional<std::string> token;  ///< Only when it is made.
+};
+
+struct TokenList {
+  std::vector<TokenView> tokens;
+};
+
+struct PilotView {
+  std::string id;
+  std::string site;
+  std::string kind;
+  std::string state;
+  std::string engine_id;
+  std::string reason;
+  Strings nodes;
+  Time requested_at{};
+  std::optional<Time> ended_at;
+};
+
+struct SiteView {
+  std::string name;
+  std::string engine;
+  std::string state;
+  std::string reason;
+  size_t max_pilots = 0;
+};
+
+struct PilotList {
+  std::vector<SiteView> sites;
+  std::vector<PilotView> pilots;
+};
+
+BOOST_DESCRIBE_STRUCT(TokenView, (), (name, role, created_at, token))
+BOOST_DESCRIBE_STRUCT(TokenList, (), (tokens))
+BOOST_DESCRIBE_STRUCT(PilotView, (), (id, site, kind, state, engine_id, reason, nodes, requested_at, ended_at))
+BOOST_DESCRIBE_STRUCT(SiteView, (), (name, engine, state, reason, max_pilots))
+BOOST_DESCRIBE_STRUCT(PilotList, (), (sites, pilots))
 BOOST_DESCRIBE_STRUCT(Problem, (), (error))
 BOOST_DESCRIBE_STRUCT(Receipt::Entry, (), (id, name))
 BOOST_DESCRIBE_STRUCT(Receipt, (), (jobs, warnings))
@@ -196,7 +239,8 @@ BOOST_DESCRIBE_STRUCT(DeviceView, (),
                        errors))
 BOOST_DESCRIBE_STRUCT(DeviceList, (), (devices, warnings))
 BOOST_DESCRIBE_STRUCT(NodeView, (),
-                      (name, state, declared, cpus, free_cpus, memory_mib, free_memory_mib, devices, tasks, attributes))
+                      (name, state, declared, cpus, free_cpus, memory_mib, free_memory_mib, devices, tasks, attributes,
+                       address, reason))
 BOOST_DESCRIBE_STRUCT(NodeList, (), (nodes, warnings))
 
 }  // namespace allot

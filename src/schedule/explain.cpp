@@ -39,16 +39,16 @@ struct Tally {
 };
 
 /// Every node's answer to one group, the nearest first.
-std::vector<Tally> survey(const Snapshot& snapshot, const Ledger& ledger, const Group& group) {
+std::vector<Tally> survey(const Snapshot& snapshot, const Ledger& ledger, const Group& group, Time until) {
   const Fleet& fleet = ledger.fleet();
   const bool by_node = looks_at_names(group, {});
-  std::map<std::tuple<size_t, bool, Free>, Offer> offers;
+  std::map<std::tuple<size_t, Access, bool, Free>, Offer> offers;
   std::map<std::string, Tally> tallies;
-  for (NodeId id = 0; id < fleet.nodes().size(); ++id) {
-    const auto [entry, is_new] =
-        offers.try_emplace({by_node ? id : fleet.class_of(id), ledger.is_open(id), ledger.free(id)});
+  for (const NodeId id : fleet.ids()) {
+    const auto [entry, is_new] = offers.try_emplace(
+        {by_node ? id : fleet.class_of(id), ledger.access(id), ledger.lasts(id, until), ledger.free(id)});
     Offer& offer = entry->second;
-    if (is_new) offer = offer_of(ledger, id, group);
+    if (is_new) offer = offer_of(ledger, id, group, until);
     Tally& tally = tallies.try_emplace(offer.miss.offered, Tally{offer.miss}).first->second;
     tally.add(fleet.node(id), offer,
               offer.miss.kind == Miss::Kind::busy ? snapshot.occupants(id) : std::vector<Occupant>{});
@@ -63,7 +63,7 @@ std::vector<Tally> survey(const Snapshot& snapshot, const Ledger& ledger, const 
 void add_help(OptionReport& report, const Fleet& fleet, const Group& group, const Miss& nearest) {
   if (nearest.kind >= Miss::Kind::busy) return;
   std::vector<const Node*> nodes;
-  for (const Node& node : fleet.nodes()) nodes.push_back(&node);
+  for (const NodeId id : fleet.ids()) nodes.push_back(&fleet.node(id));
   Strings help = advise(nodes, group);
   if (!nearest.help.empty()) help.push_back(nearest.help);
   for (std::string& line : help) {
@@ -71,11 +71,11 @@ void add_help(OptionReport& report, const Fleet& fleet, const Group& group, cons
   }
 }
 
-void add_findings(OptionReport& report, const Snapshot& snapshot, const Option& option) {
+void add_findings(OptionReport& report, const Snapshot& snapshot, const Option& option, Time until) {
   // What can never fit is measured against the idle fleet: who happens to be running is beside the point.
   const Ledger& ledger = report.verdict == Verdict::never ? snapshot.idle : snapshot.ledger;
   for (const Group& group : option.groups) {
-    const std::vector<Tally> tallies = survey(snapshot, ledger, group);
+    const std::vector<Tally> tallies = survey(snapshot, ledger, group, until);
     for (size_t i = 0; i < tallies.size(); ++i) {
       if (i >= findings_shown) {
         report.other_nodes += tallies[i].count;
@@ -92,24 +92,24 @@ void add_findings(OptionReport& report, const Snapshot& snapshot, const Option& 
   }
 }
 
-OptionReport report_option(const Snapshot& snapshot, const Shape& shape, Duration counts_in) {
+OptionReport report_option(const Snapshot& snapshot, const Shape& shape, Duration counts_in, Time until) {
   OptionReport report{.wanted = describe(shape.option())};
   const auto conclude = [&](Verdict verdict, std::string summary) {
     report.verdict = verdict;
     report.summary = std::move(summary);
   };
-  const auto placement = place(snapshot.ledger, shape);
+  const auto placement = place(snapshot.ledger, shape, until);
   const std::string now = placement ? "fits on " + name_nodes(snapshot.ledger.fleet(), *placement) : "no room now";
   if (!shape.possible()) {
     conclude(Verdict::never,
-             snapshot.idle.fleet().nodes().empty() ? "no node is known" : "nothing known could ever fit it");
+             snapshot.idle.fleet().ids().empty() ? "no node is known" : "nothing known could ever fit it");
   } else if (counts_in > Duration::zero()) {
     conclude(Verdict::patient, fmt::format("{}, and counts only in {}, when the patience for earlier options is over",
                                            now, format_duration(counts_in)));
   } else {
     conclude(placement ? Verdict::fits : Verdict::busy, now);
   }
-  if (!placement) add_findings(report, snapshot, shape.option());
+  if (!placement) add_findings(report, snapshot, shape.option(), until);
   return report;
 }
 
@@ -120,7 +120,8 @@ std::vector<OptionReport> report_options(const Snapshot& fleet, const Job& job, 
   const std::vector<Time> times = counting_times(job, shapes, Time{});
   std::vector<OptionReport> reports;
   for (size_t option = 0; option < std::min(count, shapes.size()); ++option) {
-    reports.push_back(report_option(fleet, *shapes[option], times[option] - (Time{} + waited)));
+    reports.push_back(report_option(fleet, *shapes[option], times[option] - (Time{} + waited),
+                                    end_of(job.options[option].time, fleet.now)));
     reports.back().option = option + 1;
   }
   return reports;

@@ -20,6 +20,7 @@ struct Occupant {
 struct Snapshot {
   const Ledger& ledger;
   const Ledger& idle;
+  Time now{};
   std::function<std::vector<Occupant>(NodeId)> occupants;
 };
 

@@ -1,6 +1,7 @@
 #include "schedule/fleet.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace allot {
 namespace {
@@ -19,19 +20,30 @@ std::vector<DeviceSet> partition(const std::vector<Device>& devices, Together to
 }  // namespace
 
 NodeId Fleet::put(Node node) {
-  const auto [entry, is_new] = by_name_.try_emplace(node.name, nodes_.size());
+  const auto [entry, is_new] = by_name_.try_emplace(node.name, spare_ids_.empty() ? nodes_.size() : spare_ids_.back());
   const NodeId id = entry->second;
-  if (is_new) {
+  if (!is_new) {
+    std::erase(classes_[class_of_[id]].members, id);
+  } else if (spare_ids_.empty()) {
     nodes_.emplace_back();
     class_of_.emplace_back();
   } else {
-    std::erase(classes_[class_of_[id]].members, id);
+    spare_ids_.pop_back();
   }
+  ids_.insert(id);
   class_of_[id] = intern(node);
   classes_[class_of_[id]].members.push_back(id);
   nodes_[id] = std::move(node);
   ++generation_;
   return id;
+}
+
+void Fleet::remove(NodeId id) {
+  by_name_.erase(std::exchange(nodes_[id], {}).name);
+  std::erase(classes_[class_of_[id]].members, id);
+  ids_.erase(id);
+  spare_ids_.push_back(id);
+  ++generation_;
 }
 
 std::optional<NodeId> Fleet::find(std::string_view name) const {

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -27,9 +28,12 @@ class Fleet {
  public:
   /// Adds a node, or replaces the one of that name.
   NodeId put(Node node);
+  void remove(NodeId id);
 
   [[nodiscard]] std::optional<NodeId> find(std::string_view name) const;
-  [[nodiscard]] const std::vector<Node>& nodes() const { return nodes_; }
+  [[nodiscard]] const std::set<NodeId>& ids() const { return ids_; }
+  /// Above every id.
+  [[nodiscard]] size_t id_limit() const { return nodes_.size(); }
   [[nodiscard]] const Node& node(NodeId id) const { return nodes_[id]; }
   [[nodiscard]] const std::vector<NodeClass>& classes() const { return classes_; }
   [[nodiscard]] ClassId class_of(NodeId id) const { return class_of_[id]; }
@@ -40,6 +44,8 @@ class Fleet {
   ClassId intern(Node node);
 
   std::vector<Node> nodes_;
+  std::set<NodeId> ids_;
+  std::vector<NodeId> spare_ids_;
   std::vector<ClassId> class_of_;
   std::vector<NodeClass> classes_;
   std::map<std::string, NodeId, std::less<>> by_name_;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "schedule/hosts.h"
+#include "schedule/racks.h"
 
 namespace allot {
 namespace {
@@ -13,8 +13,9 @@ constexpr size_t most_retreats = 20'000;
 /// Seats the groups one after another, and goes back on an earlier choice when a later group finds no room.
 class GangSearch {
  public:
-  GangSearch(const Ledger& ledger, const Shape& shape) : ledger_(ledger), option_(shape.option()) {
-    for (size_t group = 0; group < option_.groups.size(); ++group) hosts_.push_back(hosts_for(ledger, shape, group));
+  GangSearch(const Ledger& ledger, const Shape& shape, Time until) : ledger_(ledger), option_(shape.option()) {
+    for (size_t group = 0; group < option_.groups.size(); ++group)
+      hosts_.push_back(hosts_for(ledger, shape, group, until));
   }
 
   std::optional<Placement> run() {
@@ -32,8 +33,15 @@ class GangSearch {
     const size_t group = order_[turn];
     return std::ranges::any_of(hosts_[group], [&](const Hosts& hosts) {
       if (turn == 0) site_ = hosts.site;
-      return hosts.site == site_ && spread(turn, hosts.list, option_.groups[group].ranks);
+      const size_t ranks = option_.groups[group].ranks;
+      return hosts.site == site_ && spread(turn, by_rack(ledger_.fleet(), hosts.list, ranks, racks_in_use()), ranks);
     });
+  }
+
+  [[nodiscard]] std::set<Strings> racks_in_use() const {
+    std::set<Strings> racks;
+    for (const auto& [node, guests] : guests_) racks.insert(rack_of(ledger_.fleet().node(node)));
+    return racks;
   }
 
   bool spread(size_t turn, std::span<const Host> hosts, size_t left) {
@@ -100,8 +108,8 @@ class GangSearch {
 
 }  // namespace
 
-std::optional<Placement> place_gang(const Ledger& ledger, const Shape& shape) {
-  return GangSearch(ledger, shape).run();
+std::optional<Placement> place_gang(const Ledger& ledger, const Shape& shape, Time until) {
+  return GangSearch(ledger, shape, until).run();
 }
 
 }  // namespace allot

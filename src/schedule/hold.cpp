@@ -51,7 +51,7 @@ Claim excess(const Free& now, const Free& then) {
 }  // namespace
 
 std::optional<Hold> choose_hold(const Ledger& ledger, const Reservations& occupants, JobId job, const JobShapes& shapes,
-                                const Wishes& wishes) {
+                                const Wishes& wishes, Time now) {
   Occupants leaving;
   for (const auto& [id, reservation] : occupants.all()) leaving.push_back(&reservation);
   sort_by_expected_end(leaving);
@@ -62,7 +62,8 @@ std::optional<Hold> choose_hold(const Ledger& ledger, const Reservations& occupa
     while (gone < count) future.give(leaving[gone++]->seat);
     while (gone > count) future.take(leaving[--gone]->seat);
     for (const Wish& wish : wishes) {
-      if (auto seats = place(future, *shapes[wish.option])) return Hold{job, wishes, wish.option, std::move(*seats)};
+      if (auto seats = place(future, *shapes[wish.option], end_of(wish.time, now)))
+        return Hold{job, wishes, wish.option, std::move(*seats)};
     }
     return std::nullopt;
   };
@@ -105,9 +106,9 @@ Fence fence_for(const Hold& hold, const Ledger& ledger, const Reservations& occu
   return fence;
 }
 
-std::optional<Placement> place_outside(const Fence& fence, Ledger& ledger, const Shape& shape) {
+std::optional<Placement> place_outside(const Fence& fence, Ledger& ledger, const Shape& shape, Time until) {
   for (const Seat& seat : fence.withheld) ledger.take(seat);
-  auto placement = place(ledger, shape);
+  auto placement = place(ledger, shape, until);
   for (const Seat& seat : fence.withheld) ledger.give(seat);
   return placement;
 }

@@ -19,7 +19,7 @@ struct Hold {
 
 /// The room that frees first, among the job's wishes. Nothing if the nodes that could offer it are all away.
 std::optional<Hold> choose_hold(const Ledger& ledger, const Reservations& occupants, JobId job, const JobShapes& shapes,
-                                const Wishes& wishes);
+                                const Wishes& wishes, Time now);
 
 /// What a hold means for everyone else, now.
 struct Fence {
@@ -34,6 +34,6 @@ struct Fence {
 Fence fence_for(const Hold& hold, const Ledger& ledger, const Reservations& occupants);
 
 /// Places the shape without what the fence withholds, and leaves the ledger as it was.
-std::optional<Placement> place_outside(const Fence& fence, Ledger& ledger, const Shape& shape);
+std::optional<Placement> place_outside(const Fence& fence, Ledger& ledger, const Shape& shape, Time until);
 
 }  // namespace allot

@@ -39,11 +39,11 @@ std::vector<Variant> variants_of(const NodeClass& layout, const Group& group, co
 /// Nodes in one state are interchangeable, so a gang needs no more of them than it has ranks, unless names matter.
 size_t twins_worth_listing(const Ledger& ledger, const Option& option) {
   const auto names_matter = [&](const Group& group) { return looks_at_names(group, option.prefer); };
-  return std::ranges::any_of(option.groups, names_matter) ? ledger.fleet().nodes().size() : option.ranks();
+  return std::ranges::any_of(option.groups, names_matter) ? ledger.fleet().id_limit() : option.ranks();
 }
 
 void add_hosts(const Ledger& ledger, const Group& group, const Pool& pool, Eligibility narrowed, size_t twins,
-               std::vector<Host>& hosts) {
+               Time until, std::vector<Host>& hosts) {
   const auto eligibility = std::make_shared<const Eligibility>(std::move(narrowed));
   const Guest guest{&group, eligibility.get()};
   for (const auto& [free, nodes] : ledger.states(pool.class_id)) {
@@ -56,7 +56,7 @@ void add_hosts(const Ledger& ledger, const Group& group, const Pool& pool, Eligi
     const size_t enough = hosts.size() + twins;
     for (auto node = nodes.begin(); node != nodes.end() && hosts.size() < enough; ++node) {
       host.node = *node;
-      if (pool.admits(*node)) hosts.push_back(host);
+      if (pool.admits(*node) && ledger.lasts(*node, until)) hosts.push_back(host);
     }
   }
 }
@@ -68,7 +68,7 @@ auto order_of(const Host& host) {
 
 }  // namespace
 
-std::vector<Hosts> hosts_for(const Ledger& ledger, const Shape& shape, size_t group) {
+std::vector<Hosts> hosts_for(const Ledger& ledger, const Shape& shape, size_t group, Time until) {
   const Group& wanted = shape.option().groups[group];
   const size_t twins = twins_worth_listing(ledger, shape.option());
   std::map<std::pair<Strings, Strings>, std::vector<Host>> by_site_and_models;
@@ -76,7 +76,7 @@ std::vector<Hosts> hosts_for(const Ledger& ledger, const Shape& shape, size_t gr
     const NodeClass& layout = ledger.fleet().classes()[pool.class_id];
     for (Variant& variant : variants_of(layout, wanted, pool.eligibility)) {
       auto& hosts = by_site_and_models[{values_of({layout.node}, "node.site"), variant.models}];
-      add_hosts(ledger, wanted, pool, std::move(variant.eligibility), twins, hosts);
+      add_hosts(ledger, wanted, pool, std::move(variant.eligibility), twins, until, hosts);
     }
   }
   std::vector<Hosts> sets;

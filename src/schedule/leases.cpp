@@ -22,7 +22,7 @@ void Scheduler::tend_leases(Time now) {
   lease_deadline_ = never;
   for (auto id = brisk_.begin(); id != brisk_.end();) {
     LiveJob& live = jobs_.at(*id);
-    const bool better_spread = has_idle_seat(live);
+    const bool better_spread = has_idle_seat(live, now);
     bool in_use = false;
     for (const ReservationId each : live.reservations) {
       Reservation& reservation = reservations_.at(each);
@@ -60,8 +60,9 @@ void Scheduler::lengthen_lease(LiveJob& live, Reservation& reservation) {
 
 bool Scheduler::may_lease(const LiveJob& live, const Reservation& reservation, Time now) const {
   return can_be_leased(live.job()) && now - reservation.since < short_task && reservation.option == best_option(live) &&
-         ledger_.is_open(reservation.seat.node) && !is_withheld(reservation.seat) &&
-         !outranked(live, reservation.seat.node);
+         ledger_.is_open(reservation.seat.node) &&
+         ledger_.lasts(reservation.seat.node, end_of(reservation.time, now + longest_lease * short_task)) &&
+         !is_withheld(reservation.seat) && !outranked(live, reservation.seat.node);
 }
 
 /// Whether a job that is ahead of this one, or holds room, could use the node.
@@ -75,11 +76,12 @@ bool Scheduler::outranked(const LiveJob& live, NodeId node) const {
 }
 
 /// Whether all that is left of the job is in leases, while a seat for it stands empty.
-bool Scheduler::has_idle_seat(const LiveJob& live) const {
+bool Scheduler::has_idle_seat(const LiveJob& live, Time now) const {
   const std::optional<size_t>& cap = live.job().max_running;
   if (live.life.tasks().count(Phase::queued) > 0 || (cap && live.reservations.size() >= *cap)) return false;
   const size_t option = best_option(live);
-  return option < live.shapes.size() && place(ledger_, *live.shapes[option]).has_value();
+  return option < live.shapes.size() &&
+         place(ledger_, *live.shapes[option], end_of(live.job().options[option].time, now)).has_value();
 }
 
 }  // namespace allot

@@ -3,17 +3,18 @@
 namespace allot {
 
 void Ledger::reset(NodeId node) {
-  accounts_.resize(fleet_->nodes().size());
+  accounts_.resize(fleet_->id_limit());
   indexes_.resize(fleet_->classes().size());
   unlist(node);
   accounts_[node] = {.class_id = fleet_->class_of(node), .free = Free::all_of(fleet_->node(node))};
 }
 
-void Ledger::set_open(NodeId node, bool open) {
+void Ledger::set_access(NodeId node, Access access, Time closes_at) {
   unlist(node);
-  accounts_[node].open = open;
+  accounts_[node].access = access;
+  accounts_[node].closes_at = closes_at;
   list(node);
-  if (open) indexes_[accounts_[node].class_id].last_freed = ++epoch_;
+  if (is_open(node)) indexes_[accounts_[node].class_id].last_freed = ++epoch_;
 }
 
 void Ledger::take(const Seat& seat) {
@@ -35,7 +36,7 @@ void Ledger::give(const Seat& seat) {
 
 void Ledger::unlist(NodeId node) {
   const Account& account = accounts_[node];
-  if (!account.open) return;
+  if (!is_open(node)) return;
   States& states = indexes_[account.class_id].states;
   const auto state = states.find(account.free);
   state->second.erase(node);
@@ -44,7 +45,7 @@ void Ledger::unlist(NodeId node) {
 
 void Ledger::list(NodeId node) {
   const Account& account = accounts_[node];
-  if (account.open) indexes_[account.class_id].states[account.free].insert(node);
+  if (is_open(node)) indexes_[account.class_id].states[account.free].insert(node);
 }
 
 }  // namespace allot

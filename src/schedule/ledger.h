@@ -4,6 +4,7 @@
 #include <set>
 #include <vector>
 
+#include "model/time.h"
 #include "schedule/fleet.h"
 #include "schedule/free.h"
 
@@ -19,6 +20,15 @@ struct Seat {
 /// The seats of an option's ranks, in rank order.
 using Placement = std::vector<Seat>;
 
+/// Whether a node takes new work.
+enum class Access : std::uint8_t {
+  away,
+  open,
+  drained,
+  leaving,
+  unrequested,  ///< It stands for a node that a pilot could bring.
+};
+
 /// The free state of every node of a fleet, indexed so that nodes in the same state are looked at once.
 /// A copy is a what-if.
 class Ledger {
@@ -29,14 +39,16 @@ class Ledger {
 
   /// Starts the account of a new or changed node afresh: nothing booked, and not yet open.
   void reset(NodeId node);
-  /// Only open nodes are offered to placement.
-  void set_open(NodeId node, bool open);
+  /// Only open nodes are offered to placement, and only for work that ends before they close.
+  void set_access(NodeId node, Access access, Time closes_at = never);
 
   void take(const Seat& seat);
   void give(const Seat& seat);
 
   [[nodiscard]] const Fleet& fleet() const { return *fleet_; }
-  [[nodiscard]] bool is_open(NodeId node) const { return accounts_[node].open; }
+  [[nodiscard]] bool is_open(NodeId node) const { return access(node) == Access::open; }
+  [[nodiscard]] Access access(NodeId node) const { return accounts_[node].access; }
+  [[nodiscard]] bool lasts(NodeId node, Time until) const { return until <= accounts_[node].closes_at; }
   [[nodiscard]] const Free& free(NodeId node) const { return accounts_[node].free; }
   [[nodiscard]] const CoreSet& pinned(NodeId node) const { return accounts_[node].pinned; }
   /// The open nodes of a class, by their free state.
@@ -49,7 +61,8 @@ class Ledger {
  private:
   struct Account {
     ClassId class_id = 0;
-    bool open = false;
+    Access access = Access::away;
+    Time closes_at = never;
     Free free;
     CoreSet pinned;
   };

@@ -67,6 +67,15 @@ Offer describe_shortage(const Node& node, const Bench& bench, const Group& group
   return offer;
 }
 
+std::string describe_closed(Access access) {
+  switch (access) {
+    case Access::drained: return "is drained";
+    case Access::leaving: return "is leaving";
+    case Access::unrequested: return "only once a pilot has started";
+    default: return "is not connected";
+  }
+}
+
 }  // namespace
 
 bool Offer::is_hindered_by(const Claim& claim) const {
@@ -75,7 +84,7 @@ bool Offer::is_hindered_by(const Claim& claim) const {
          std::ranges::any_of(claim.devices, [&](const DeviceClaim& device) { return wanted_devices.has(device.slot); });
 }
 
-Offer offer_of(const Ledger& ledger, NodeId id, const Group& group) {
+Offer offer_of(const Ledger& ledger, NodeId id, const Group& group, Time until) {
   const Node& node = ledger.fleet().node(id);
   if (auto miss = find_miss(node, group)) return {std::move(*miss)};
 
@@ -86,7 +95,9 @@ Offer offer_of(const Ledger& ledger, NodeId id, const Group& group) {
   const size_t at_best = capacity_for({layout, empty}, guest);
   if (at_best == 0)
     return {{Miss::Kind::needs_overlap, 0, "has devices for each need, but no set of them that serves all"}};
-  if (!ledger.is_open(id)) return {{Miss::Kind::busy, -1, "could take it, but is not connected"}};
+  if (!ledger.is_open(id)) return {{Miss::Kind::busy, -1, "could take it, but " + describe_closed(ledger.access(id))}};
+  if (!ledger.lasts(id, until))
+    return {{Miss::Kind::busy, -1, "could take it, but its pilot ends before the task's time would"}};
 
   const Bench bench{layout, ledger.free(id)};
   const size_t now = capacity_for(bench, guest);

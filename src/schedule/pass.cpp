@@ -14,11 +14,15 @@ bool wants_room(const LiveJob& live) {
   return live.life.tasks().count(Phase::queued) > 0 && (!cap || live.reservations.size() < *cap);
 }
 
+bool all_last(const Ledger& ledger, const Placement& seats, Time until) {
+  return std::ranges::all_of(seats, [&](const Seat& seat) { return ledger.lasts(seat.node, until); });
+}
+
 }  // namespace
 
 Changes Scheduler::schedule(Time now) {
   requeue_stale(now);
-  if (!paused_) {
+  if (!paused()) {
     start_what_fits(now);
     expire(now);
     tend_leases(now);
@@ -28,7 +32,7 @@ Changes Scheduler::schedule(Time now) {
 }
 
 Time Scheduler::next_deadline() const {
-  if (paused_) return never;
+  if (paused()) return never;
   return std::min(wakes_.empty() ? never : wakes_.begin()->first, lease_deadline_);
 }
 
@@ -79,7 +83,7 @@ void Scheduler::start_what_fits(Time now) {
   for (auto turn = queue_.next_front(); turn; turn = queue_.next_front(turn)) {
     LiveJob& live = jobs_.at(turn->job);
     while (start_one(live, head, now)) requeue(live, now);
-    if (!head && !queue_.wishes_of(live.id).empty() && could_hold(live)) head = live.id;
+    if (!head && !queue_.wishes_of(live.id).empty() && could_hold(live, now)) head = live.id;
   }
   if (hold_ && hold_->job != head) hold_.reset();
 }
@@ -100,26 +104,32 @@ std::optional<Placement> Scheduler::find_room(const LiveJob& live, const Wish& w
   if (shape.still_blocked(ledger_)) return std::nullopt;
   auto placement = place(ledger_, shape);
   if (!placement) shape.note_blocked(ledger_);
+  const Time until = end_of(wish.time, now);
+  if (placement && !all_last(ledger_, *placement, until)) placement = place(ledger_, shape, until);
   if (!placement || !head) return placement;
 
   // Choosing the room walks the fleet, so it waits until now, when someone is about to pass the head.
-  update_hold(*head);
+  update_hold(*head, now);
   if (!hold_ || hold_->job != *head) return placement;
   const Fence fence = fence_for(*hold_, ledger_, reservations_);
-  return fence.lets_through(wish.time, now) ? placement : place_outside(fence, ledger_, shape);
+  return fence.lets_through(wish.time, now) ? placement : place_outside(fence, ledger_, shape, until);
 }
 
-/// A job that waits for a device to come back must leave the hold to the next, which could otherwise starve.
-bool Scheduler::could_hold(const LiveJob& live) {
-  if (withheld_.empty()) return true;
-  update_hold(live.id);
+/// A job that waits for a device or a node to come must leave the hold to the next, which could otherwise starve.
+bool Scheduler::could_hold(const LiveJob& live, Time now) {
+  if (withheld_.empty() && restricted_.empty()) return true;
+  update_hold(live.id, now);
   return hold_ && hold_->job == live.id;
 }
 
-void Scheduler::update_hold(JobId head) {
+void Scheduler::update_hold(JobId head, Time now) {
   const Wishes wishes = queue_.wishes_of(head);
-  if (hold_ && hold_->job == head && hold_->wishes == wishes) return;
-  auto chosen = choose_hold(ledger_, reservations_, head, jobs_.at(head).shapes, wishes);
+  const auto stands = [&](const Hold& hold) {
+    return hold.job == head && hold.wishes == wishes &&
+           all_last(ledger_, hold.seats, end_of(jobs_.at(head).job().options[hold.option].time, now));
+  };
+  if (hold_ && stands(*hold_)) return;
+  auto chosen = choose_hold(ledger_, reservations_, head, jobs_.at(head).shapes, wishes, now);
   if (chosen || (hold_ && hold_->job == head)) hold_ = std::move(chosen);
 }
 

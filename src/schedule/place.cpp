@@ -31,14 +31,16 @@ bool states_differ_in_merit(const Group& group, const Eligibility& eligibility) 
          std::ranges::adjacent_find(eligibility.device_scores, std::not_equal_to{}) != eligibility.device_scores.end();
 }
 
-void compare_pool(const Ledger& ledger, const Group& group, const Pool& pool, std::optional<Candidate>& best) {
+void compare_pool(const Ledger& ledger, const Group& group, const Pool& pool, Time until,
+                  std::optional<Candidate>& best) {
   const Ledger::States& states = ledger.states(pool.class_id);
   const Guest guest{&group, &pool.eligibility};
   size_t wanted = states_differ_in_merit(group, pool.eligibility) ? states.size() : fits_compared;
   for (auto state = first_roomy(states, group); state != states.end() && wanted > 0; ++state) {
     const auto& [free, nodes] = *state;
     const Bench bench{ledger.fleet().classes()[pool.class_id], free};
-    const auto node = std::ranges::find_if(nodes, [&](NodeId id) { return pool.admits(id); });
+    const auto node =
+        std::ranges::find_if(nodes, [&](NodeId id) { return pool.admits(id) && ledger.lasts(id, until); });
     auto claims = node == nodes.end() ? std::nullopt : fit(bench, {&guest, 1});
     if (!claims) continue;
     --wanted;
@@ -49,9 +51,9 @@ void compare_pool(const Ledger& ledger, const Group& group, const Pool& pool, st
   }
 }
 
-std::optional<Placement> place_one(const Ledger& ledger, const Shape& shape) {
+std::optional<Placement> place_one(const Ledger& ledger, const Shape& shape, Time until) {
   std::optional<Candidate> best;
-  for (const Pool& pool : shape.pools(0)) compare_pool(ledger, shape.option().groups.front(), pool, best);
+  for (const Pool& pool : shape.pools(0)) compare_pool(ledger, shape.option().groups.front(), pool, until, best);
   if (!best) return std::nullopt;
   return Placement{std::move(best->seat)};
 }
@@ -80,8 +82,8 @@ std::vector<size_t> pick_cores(const Node& node, const CoreSet& pinned, const Cl
 
 }  // namespace
 
-std::optional<Placement> place(const Ledger& ledger, const Shape& shape) {
-  return shape.option().ranks() == 1 ? place_one(ledger, shape) : place_gang(ledger, shape);
+std::optional<Placement> place(const Ledger& ledger, const Shape& shape, Time until) {
+  return shape.option().ranks() == 1 ? place_one(ledger, shape, until) : place_gang(ledger, shape, until);
 }
 
 void book(Ledger& ledger, const Option& option, Placement& placement) {

@@ -29,14 +29,14 @@ std::optional<JobPlan::Start> Planner::start_one(const Job& job, const JobShapes
   const std::vector<Time> times = counting_times(job, shapes, Time{});
   for (size_t option = 0; option < shapes.size(); ++option) {
     if (times[option] > Time{}) continue;
-    if (auto seats = place(ledger_, *shapes[option]))
+    if (auto seats = place(ledger_, *shapes[option], end_of(job.options[option].time, start_.now)))
       return JobPlan::Start{.option = option, .seats = std::move(*seats)};
   }
   return std::nullopt;
 }
 
 Snapshot Planner::snapshot() const {
-  return {ledger_, start_.idle, [this](NodeId node) {
+  return {ledger_, start_.idle, start_.now, [this](NodeId node) {
             std::vector<Occupant> occupants = start_.occupants(node);
             if (const auto more = planned_.find(node); more != planned_.end())
               std::ranges::copy(more->second, std::back_inserter(occupants));

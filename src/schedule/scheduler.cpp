@@ -38,14 +38,31 @@ NodeId Scheduler::put_node(Node node) {
   withheld_.erase(id);
   for (const Reservation* occupant : reservations_.on(id)) ledger_.take(occupant->seat);
   idle_.reset(id);
-  idle_.set_open(id, true);
-  hold_.reset();
+  idle_.set_access(id, Access::open);
+  set_access(id, Access::away);
   return id;
 }
 
-void Scheduler::set_open(NodeId node, bool open) {
-  ledger_.set_open(node, open);
+void Scheduler::set_access(NodeId node, Access access, Time closes_at) {
+  ledger_.set_access(node, access, closes_at);
+  restricted_.insert(node);
+  if (access == Access::open && closes_at == never) restricted_.erase(node);
   hold_.reset();
+}
+
+void Scheduler::vacate(NodeId node) {
+  for (const Reservation* occupant : reservations_.on(node)) {
+    for (const Attempt& attempt : std::views::reverse(occupant->attempts))
+      stop(jobs_.at(occupant->job), Range::only(attempt.task), StopReason::node_leaving);
+  }
+}
+
+void Scheduler::remove_node(NodeId node) {
+  set_access(node, Access::away);
+  idle_.set_access(node, Access::away);
+  restricted_.erase(node);
+  withheld_.erase(node);
+  fleet_.remove(node);
 }
 
 void Scheduler::withhold(NodeId node, std::vector<Occupant> withheld) {
@@ -172,7 +189,7 @@ void Scheduler::scale(JobId id, TaskIndex replicas) {
 }
 
 void Scheduler::shut_down() {
-  paused_ = true;
+  pause_ = "the server is stopping";
   for (auto& [id, live] : jobs_) stop(live, every_task, StopReason::shutdown);
 }
 
@@ -181,8 +198,8 @@ const LiveJob* Scheduler::find(JobId id) const {
   return found == jobs_.end() ? nullptr : &found->second;
 }
 
-Snapshot Scheduler::snapshot() const {
-  return {ledger_, idle_, [this](NodeId node) {
+Snapshot Scheduler::snapshot(Time now) const {
+  return {ledger_, idle_, now, [this](NodeId node) {
             auto occupants = withheld_.contains(node) ? withheld_.at(node) : std::vector<Occupant>{};
             for (const Reservation* each : reservations_.on(node))
               occupants.push_back({"job " + to_string(each->job), each->seat.claim});

@@ -39,7 +39,11 @@ class Scheduler {
 
   /// Makes a node known, or updates it. A new or changed node takes no work until it is opened.
   NodeId put_node(Node node);
-  void set_open(NodeId node, bool open);
+  void set_access(NodeId node, Access access, Time closes_at = never);
+  /// Stops every attempt on the node, to be queued again.
+  void vacate(NodeId node);
+  /// For one without reservations. Its id may be given to another.
+  void remove_node(NodeId node);
 
   /// Sets what is not allot's to give on the node for now: devices out of service, and memory that others hold.
   /// A change of the node clears it.
@@ -59,8 +63,8 @@ class Scheduler {
   void scale(JobId id, TaskIndex replicas);
   /// Stops every attempt, to be queued again, and starts nothing more.
   void shut_down();
-  /// While paused, nothing starts and no job expires.
-  void set_paused(bool paused) { paused_ = paused; }
+  /// While there is a reason, nothing starts and no job expires.
+  void set_pause(std::string reason) { pause_ = std::move(reason); }
 
   /// Starts what can start, and returns all that was decided since the last call. Jobs that have ended are forgotten.
   Changes schedule(Time now);
@@ -71,15 +75,16 @@ class Scheduler {
   // For a job that need not have been admitted.
   bool could_ever_fit(const Job& job);
   std::vector<OptionReport> survey(const Job& job);
-  [[nodiscard]] Snapshot snapshot() const;
+  [[nodiscard]] Snapshot snapshot(Time now = {}) const;
 
   [[nodiscard]] const Fleet& fleet() const { return fleet_; }
   [[nodiscard]] const Ledger& ledger() const { return ledger_; }
   [[nodiscard]] const Reservations& reservations() const { return reservations_; }
   [[nodiscard]] const std::map<JobId, LiveJob>& jobs() const { return jobs_; }
   [[nodiscard]] const LiveJob* find(JobId id) const;
+  [[nodiscard]] const Queue& queue() const { return queue_; }
   [[nodiscard]] Crew crew_of(const Reservation& member) const;
-  [[nodiscard]] bool paused() const { return paused_; }
+  [[nodiscard]] bool paused() const { return !pause_.empty(); }
   [[nodiscard]] std::int64_t next_id() const { return next_id_; }
 
  private:
@@ -98,8 +103,8 @@ class Scheduler {
   void start_what_fits(Time now);
   bool start_one(LiveJob& live, std::optional<JobId> head, Time now);
   std::optional<Placement> find_room(const LiveJob& live, const Wish& wish, std::optional<JobId> head, Time now);
-  bool could_hold(const LiveJob& live);
-  void update_hold(JobId head);
+  bool could_hold(const LiveJob& live, Time now);
+  void update_hold(JobId head, Time now);
   void assign(LiveJob& live, size_t option, Placement placement, Time now);
   void expire(Time now);
   void report_jobs();
@@ -109,11 +114,11 @@ class Scheduler {
   void lengthen_lease(LiveJob& live, Reservation& reservation);
   [[nodiscard]] bool may_lease(const LiveJob& live, const Reservation& reservation, Time now) const;
   [[nodiscard]] bool outranked(const LiveJob& live, NodeId node) const;
-  [[nodiscard]] bool has_idle_seat(const LiveJob& live) const;
+  [[nodiscard]] bool has_idle_seat(const LiveJob& live, Time now) const;
 
   // why.cpp
   [[nodiscard]] std::optional<std::string> reason_apart_from_room(const LiveJob& live, Time now) const;
-  [[nodiscard]] std::optional<Hold> current_hold() const;
+  [[nodiscard]] std::optional<Hold> current_hold(Time now) const;
 
   Fleet fleet_;
   Ledger ledger_{fleet_};
@@ -123,6 +128,7 @@ class Scheduler {
   Queue queue_;
   std::optional<Hold> hold_;
   std::map<NodeId, std::vector<Occupant>> withheld_;
+  std::set<NodeId> restricted_;  // Not open, or not for good.
 
   std::map<JobId, LiveJob> jobs_;
   std::multimap<JobId, JobId> dependents_;
@@ -135,7 +141,7 @@ class Scheduler {
   Changes changes_;
   std::int64_t next_id_;
   size_t queued_for_generation_ = 0;
-  bool paused_ = false;
+  std::string pause_;
 };
 
 /// A task that ends sooner than this earns its job a lease; one that runs longer loses it.

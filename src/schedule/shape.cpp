@@ -16,7 +16,7 @@ std::vector<Pool> find_pools(const Fleet& fleet, const Group& group, const std::
     std::map<Eligibility, std::vector<bool>> results;
     for (const NodeId node : fleet.classes()[id].members) {
       if (const auto result = evaluate(fleet.node(node), group, prefer)) {
-        auto& only = results.try_emplace(*result, by_node ? fleet.nodes().size() : 0).first->second;
+        auto& only = results.try_emplace(*result, by_node ? fleet.id_limit() : 0).first->second;
         if (by_node) only[node] = true;
       }
       if (!by_node) break;

@@ -32,13 +32,13 @@ Explanation Scheduler::explain(JobId id, Time now) const {
   if (live.life.tasks().count(Phase::queued) == 0)
     return {reason_apart_from_room(live, now).value_or("no task is waiting")};
 
-  Explanation explanation{.options = report_options(snapshot(), live.job(), live.shapes,
+  Explanation explanation{.options = report_options(snapshot(now), live.job(), live.shapes,
                                                     now - live.life.progress().eligible_at.value_or(now))};
   const bool possible = std::ranges::any_of(live.shapes, &Shape::possible);
   explanation.summary = possible ? "it waits for room" : "nothing known could ever fit it";
   if (auto reason = reason_apart_from_room(live, now); reason && possible) {
     explanation.summary = std::move(*reason);
-  } else if (const auto hold = possible ? current_hold() : std::nullopt) {
+  } else if (const auto hold = possible ? current_hold(now) : std::nullopt) {
     const Fence fence = fence_for(*hold, ledger_, reservations_);
     if (hold->job == id) explanation.summary = describe_hold(*hold, fence, fleet_, now);
     if (jobs_.at(hold->job).turn() < live.turn())
@@ -61,7 +61,7 @@ std::optional<std::string> Scheduler::reason_apart_from_room(const LiveJob& live
   if (!live.awaited.empty())
     return "it waits for " + join(live.awaited, " and ", [](JobId id) { return "job " + to_string(id); }) +
            " to succeed";
-  if (paused_) return "the queue is stopped; 'allot server start' resumes it";
+  if (paused()) return pause_;
   if (tasks.count(Phase::queued) == 0) {
     if (tasks.count(Phase::resting) > 0 && live.life.next_wake() != never) {
       return "a task ended and starts again in " + format_duration(live.life.next_wake() - now);
@@ -74,11 +74,12 @@ std::optional<std::string> Scheduler::reason_apart_from_room(const LiveJob& live
   return std::nullopt;
 }
 
-std::optional<Hold> Scheduler::current_hold() const {
+std::optional<Hold> Scheduler::current_hold(Time now) const {
   for (auto turn = queue_.next_front(); turn; turn = queue_.next_front(turn)) {
     const Wishes wishes = queue_.wishes_of(turn->job);
     if (hold_ && hold_->job == turn->job && hold_->wishes == wishes) return hold_;
-    if (auto hold = choose_hold(ledger_, reservations_, turn->job, jobs_.at(turn->job).shapes, wishes)) return hold;
+    if (auto hold = choose_hold(ledger_, reservations_, turn->job, jobs_.at(turn->job).shapes, wishes, now))
+      return hold;
   }
   return std::nullopt;
 }

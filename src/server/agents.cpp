@@ -7,15 +7,32 @@
 
 namespace allot {
 
-void Agents::add(std::unique_ptr<Link> link) {
-  Peer& peer = peers_.emplace_back(Peer{std::move(link)});
+void Agents::add(std::unique_ptr<Link> link, std::optional<Sponsor> sponsor) {
+  if (sponsor) watch_->set(at_once);
+  Peer& peer = peers_.emplace_back(Peer{std::move(link), std::move(sponsor)});
   peer.link->listen({[this, &peer](std::string_view frame) { receive(peer, frame); }, [this, &peer] { drop(peer); }});
 }
 
 void Agents::receive(Peer& peer, std::string_view frame) {
-  Message message = decode(frame);
+  if (peer.node) nodes_.hear(*peer.node);
+  if (!peer.sponsor) return take(peer, decode(frame));
+  // Another machine's mistakes must not end the server.
+  try {
+    take(peer, decode(frame));
+  } catch (const InputError& error) {
+    dismiss(peer, error.what());
+  } catch (const Failure& refusal) {
+    dismiss(peer, refusal.what());
+  }
+}
+
+void Agents::take(Peer& peer, Message message) {
+  if (const auto* ping = std::get_if<Ping>(&message); ping != nullptr && peer.node)
+    return peer.link->send(encode(Pong{ping->sent_at}));
   state_.touch();
-  if (auto* hello = std::get_if<Hello>(&message)) return join(peer, std::move(*hello));
+  if (const auto* leaving = std::get_if<Leaving>(&message); leaving != nullptr && peer.node)
+    return nodes_.send_off(*peer.node, printable(leaving->reason));
+  if (auto* hello = std::get_if<Hello>(&message); hello != nullptr && !peer.node) return join(peer, std::move(*hello));
   if (auto* condition = std::get_if<Condition>(&message); condition != nullptr && peer.node)
     return nodes_.update(*peer.node, std::move(*condition));
   const Reservation* reservation = state_.scheduler.reservations().find(reservation_of(message));
@@ -27,9 +44,43 @@ void Agents::receive(Peer& peer, std::string_view frame) {
       [&](const Consumed& consumed) { audience_(reservation->job, consumed); });
 }
 
+void Agents::dismiss(Peer& peer, const std::string& error) {
+  if (!error.empty()) log("an agent is turned away: {}", error);
+  peer.link->send(encode(Dismiss{error}));
+  drop(peer);
+}
+
+void Agents::expel(const std::string& token) {
+  for (auto peer = peers_.begin(); peer != peers_.end();) {
+    Peer& each = *peer++;
+    if (each.sponsor && each.sponsor->token == token) dismiss(each, "its token was revoked");
+  }
+}
+
+void Agents::look_after_absent() {
+  const Time now = state_.clock.now();
+  const Duration silence = longest_silence_for(state_.settings.cutoff);
+  bool any_to_watch = std::ranges::any_of(peers_, [](const Peer& peer) { return peer.sponsor.has_value(); });
+  for (const auto& [node, member] : nodes_.members()) {
+    if (member.mark.agent.empty()) continue;
+    if (member.connected && (now - member.heard_at > silence || member.surely_dead_at <= now)) drop(*joined_.at(node));
+    if (member.connected || state_.scheduler.reservations().on(node).empty()) continue;
+    any_to_watch = true;
+    if (nodes_.lost_at(node) > now) continue;
+    const bool was_ended = member.surely_dead_at != never;
+    reconcile_all(node, {},
+                  {Ending::lost, 0,
+                   !was_ended          ? "its node was out of reach for too long"
+                   : member.mark.pilot ? "its pilot ended"
+                                       : "its node was removed"});
+    state_.touch();
+  }
+  if (any_to_watch) watch_->set(now + std::min<Duration>(silence / 4, std::chrono::seconds(2)));
+}
+
 void Agents::drop(Peer& peer) {
   if (peer.node) {
-    nodes_.leave(*peer.node);
+    nodes_.disconnect(*peer.node);
     joined_.erase(*peer.node);
   }
   peers_.remove_if([&](const Peer& each) { return &each == &peer; });
@@ -37,26 +88,31 @@ void Agents::drop(Peer& peer) {
 
 void Agents::join(Peer& peer, Hello hello) {
   Scheduler& scheduler = state_.scheduler;
-  if (const auto known = scheduler.fleet().find(hello.name);
-      known && joined_.contains(*known) && joined_[*known] != &peer)
-    drop(*joined_[*known]);
   std::vector<Holding> holdings = std::move(hello.held);
-  const auto [node, restarted] = nodes_.join(std::move(hello));
+  const auto [node, restarted] = nodes_.join(std::move(hello), peer.sponsor);
   peer.node = node;
-  joined_[node] = &peer;
+  // Its last link may not have been seen to close yet.
+  if (const Peer* earlier = std::exchange(joined_[node], &peer))
+    peers_.remove_if([&](const Peer& each) { return &each == earlier; });
 
   std::map<ReservationId, std::vector<AttemptId>> held;
   for (Holding& holding : holdings) {
     if (scheduler.reservations().find(holding.reservation) == nullptr) send(node, Release{holding.reservation});
     held[holding.reservation] = std::move(holding.attempts);
   }
-  std::vector<ReservationId> own;
-  for (const Reservation* reservation : scheduler.reservations().on(node)) own.push_back(reservation->id);
   // Journals are not flushed, so after a restart their silence proves nothing.
-  const Outcome otherwise = restarted ? Outcome{Ending::lost, 0, "its node restarted"} : Outcome{Ending::unstarted};
+  reconcile_all(node, std::move(held),
+                restarted ? Outcome{Ending::lost, 0, "its node restarted"} : Outcome{Ending::unstarted});
+  for (const Reservation* open : scheduler.reservations().on(node)) remind(*open);
+}
+
+void Agents::reconcile_all(NodeId node, std::map<ReservationId, std::vector<AttemptId>> held,
+                           const Outcome& otherwise) {
+  const Reservations& reservations = state_.scheduler.reservations();
+  std::vector<ReservationId> own;
+  for (const Reservation* reservation : reservations.on(node)) own.push_back(reservation->id);
   for (const ReservationId id : own) {
-    if (const Reservation* open = scheduler.reservations().find(id)) reconcile(*open, held[id], otherwise);
-    if (const Reservation* open = scheduler.reservations().find(id)) remind(*open);
+    if (const Reservation* open = reservations.find(id)) reconcile(*open, held[id], otherwise);
   }
 }
 
@@ -122,6 +178,7 @@ void Agents::carry_out(const Changes& changes) {
   }
   for (const auto& [node, id] : changes.releases) {
     ports_.erase(id);
+    nodes_.note_use(node);
     send(node, Release{id});
   }
   for (const auto& [node, id] : changes.revocations) send(node, Revoke{id});
@@ -129,11 +186,15 @@ void Agents::carry_out(const Changes& changes) {
   for (const auto& [id, is_new, attempts] : changes.assignments) {
     const Reservation& reservation = reservations.at(id);
     const LiveJob& live = *state_.scheduler.find(reservation.job);
+    nodes_.note_use(reservation.seat.node);
     if (!is_new) {
-      send(reservation.seat.node, GrantWriter(state_, jobs_, {&reservation}).lease(attempts));
+      send(reservation.seat.node, GrantWriter(state_, jobs_, nodes_, {&reservation}).lease(attempts));
     } else if (reservation.task == live.job().crew_of(reservation.task).first) {
       start(state_.scheduler.crew_of(reservation));
     }
+  }
+  for (const NodeId node : std::set(nodes_.leaving())) {
+    if (reservations.on(node).empty()) dismiss(*joined_.at(node), "");
   }
 }
 
@@ -159,7 +220,7 @@ void Agents::grant_if_ready(const Crew& crew) {
         *member,
         Ended{member->id, 0, member->attempts.front().id, {Ending::exited, own_failure, "its node has no free port"}});
   }
-  const GrantWriter writer(state_, jobs_, crew, std::move(ports));
+  const GrantWriter writer(state_, jobs_, nodes_, crew, std::move(ports));
   for (size_t member = 0; member < crew.size(); ++member) {
     ports_.erase(crew[member]->id);
     send(crew[member]->seat.node, writer.grant(member));

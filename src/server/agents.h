@@ -17,9 +17,16 @@ class Agents {
   using Audience = std::function<bool(JobId, const Message&)>;
 
   Agents(ServerState& state, const Jobs& jobs, Nodes& nodes, Health& health, Audience audience)
-      : state_(state), jobs_(jobs), nodes_(nodes), health_(health), audience_(std::move(audience)) {}
+      : state_(state), jobs_(jobs), nodes_(nodes), health_(health), audience_(std::move(audience)) {
+    watch_->set(at_once);
+  }
 
-  void add(std::unique_ptr<Link> link);
+  /// Without a sponsor it is one of the server's own.
+  void add(std::unique_ptr<Link> link, std::optional<Sponsor> sponsor = {});
+  /// Turns away the agents that have this token.
+  void expel(const std::string& token);
+  /// Hangs up on the silent, and gives up on the tasks of those that have been away too long.
+  void look_after_absent();
   /// For changes that are on disk.
   void carry_out(const Changes& changes);
   /// Dropped if the node is away; what must arrive is sent again when it is back.
@@ -30,12 +37,16 @@ class Agents {
  private:
   struct Peer {
     std::unique_ptr<Link> link;
+    std::optional<Sponsor> sponsor;
     std::optional<NodeId> node;
   };
 
   void receive(Peer& peer, std::string_view frame);
+  void take(Peer& peer, Message message);
+  void dismiss(Peer& peer, const std::string& error);
   void drop(Peer& peer);
   void join(Peer& peer, Hello hello);
+  void reconcile_all(NodeId node, std::map<ReservationId, std::vector<AttemptId>> held, const Outcome& otherwise);
   void reconcile(const Reservation& reservation, const std::vector<AttemptId>& held, const Outcome& otherwise);
   void remind(const Reservation& reservation);
   void announce(const Reservation& reservation);
@@ -57,6 +68,7 @@ class Agents {
   std::map<ReservationId, std::vector<int>> ports_;  // Of crews that wait for more.
   std::map<ReservationId, Sequence> unacknowledged_;
   bool logs_failing_ = false;
+  std::unique_ptr<Alarm> watch_ = state_.clock.alarm([this] { look_after_absent(); });
 };
 
 }  // namespace allot

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "server/fleet_views.h"
+#include "server/call.h"
 #include "server/job_views.h"
 #include "server/plan.h"
 #include "spec/job_file.h"
@@ -14,15 +14,7 @@ namespace {
 
 constexpr std::int64_t default_page = 1000;
 constexpr std::int64_t longest_page = 10'000;
-constexpr std::int64_t any_number = std::numeric_limits<std::int64_t>::max();
 constexpr Duration longest_wait = std::chrono::minutes(1);
-
-template <class View>
-HttpMessage json(const View& view, HttpStatus status = HttpStatus::ok) {
-  return {.status = status,
-          .headers = {{"content-type", "application/json"}},
-          .body = write_public_json(to_tree(view)) + '\n'};
-}
 
 /// Turns what `work` throws at bad input, or at what cannot be done, into an answer.
 template <class Work>
@@ -37,49 +29,6 @@ void or_refuse(const Responder& respond, Work work) {
     respond(json(Problem{failure.what()}, HttpStatus::conflict));
   }
 }
-
-struct Call {
-  Server& server;
-  const Identity& identity;
-  const HttpMessage& request;
-  const Responder& respond;
-  HttpTarget target;
-  Strings wildcards;
-
-  [[nodiscard]] ServerState& state() const { return server.state(); }
-  [[nodiscard]] Reference reference() const { return parse_reference(wildcards.front()); }
-
-  template <class Body>
-  [[nodiscard]] Body body() const {
-    return request.body.empty() ? Body{} : from_tree<Body>(parse_json(request.body));
-  }
-
-  [[nodiscard]] std::string parameter(std::string_view name) const {
-    const auto found = target.query.find(name);
-    return found == target.query.end() ? "" : found->second;
-  }
-
-  [[nodiscard]] std::int64_t number(std::string_view name, std::int64_t otherwise,
-                                    std::int64_t most = any_number) const {
-    const std::string text = parameter(name);
-    return text.empty() ? otherwise
-                        : located(Location::in(std::string(name)), [&] { return parse_integer(text, 0, most); });
-  }
-
-  [[nodiscard]] size_t limit() const { return number("limit", default_page, longest_page); }
-
-  [[nodiscard]] std::vector<State> states() const {
-    std::vector<State> named;
-    for (const std::string& name : split(parameter("state"), ",")) named.push_back(enum_named<State>(name));
-    return named;
-  }
-
-  /// Answers with the job as it is once the change is on disk.
-  void respond_settled() const {
-    server.settle();
-    respond(json(status_of(state(), {reference().job})));
-  }
-};
 
 void get_server(const Call& call) { call.respond(json(status_of(call.server, call.identity))); }
 
@@ -181,70 +130,36 @@ void plan(const Call& call) {
   for (const JobDocument& document : request.jobs) jobs.push_back(read_job(document.job).job);
   const Settings& settings = call.state().settings;
   std::ranges::copy(settings.device_env, std::back_inserter(request.device_env));
-  call.respond(json(plan_jobs(call.state().scheduler.snapshot(), jobs, {request.device_env, settings.mask_by_id})));
-}
-
-void get_nodes(const Call& call) {
-  call.respond(
-      json(NodeList{view_nodes(call.state().scheduler, call.server.health()), call.server.nodes().warnings(true)}));
-}
-
-void get_devices(const Call& call) {
-  DeviceList list{.warnings = call.server.nodes().warnings(true)};
-  for (NodeView& node : view_nodes(call.state().scheduler, call.server.health()))
-    std::ranges::move(node.devices, std::back_inserter(list.devices));
-  call.respond(json(list));
-}
-
-void drain(const Call& call) {
-  const auto request = call.body<DeviceRequest>();
-  call.server.health().drain(request.devices, request.reason);
-  call.server.settle();
-  get_devices(call);
-}
-
-void restore(const Call& call) {
-  call.server.health().restore(call.body<DeviceRequest>().devices);
-  call.server.settle();
-  get_devices(call);
+  call.respond(json(plan_jobs(call.state().scheduler.snapshot(call.state().clock.now()), jobs,
+                              {request.device_env, settings.mask_by_id})));
 }
 
 void run(const Call& call) {
-  if (call.request.header("upgrade") == link_protocol)
-    return call.server.attachments().add(call.respond.upgrade(link_protocol));
-  const std::string error =
-      fmt::format("this server speaks {}; if allot was upgraded, run 'allot server restart'", link_protocol);
-  call.respond(json(Problem{error}, HttpStatus::upgrade_required));
+  if (auto link = call.upgrade()) call.server.attachments().add(std::move(link));
 }
 
-struct Route {
-  std::string_view method;
-  std::string_view pattern;
-  void (*handle)(const Call&);
-};
-
-constexpr auto routes = std::to_array<Route>({
-    {"GET", "server", get_server},
-    {"POST", "server/resume", resume_server},
-    {"POST", "server/stop", stop_server},
-    {"POST", "server/step-aside", step_aside},
-    {"POST", "jobs", submit},
-    {"GET", "jobs", list_jobs},
-    {"GET", "jobs/*", get_job},
-    {"GET", "jobs/*/tasks", get_tasks},
-    {"GET", "jobs/*/why", get_why},
-    {"GET", "jobs/*/attempts", get_attempts},
-    {"GET", "jobs/*/attempts/*/log", get_log},
-    {"POST", "jobs/*/cancel", cancel},
-    {"POST", "jobs/*/retry", retry},
-    {"POST", "jobs/*/scale", scale},
-    {"POST", "plan", plan},
-    {"GET", "nodes", get_nodes},
-    {"GET", "devices", get_devices},
-    {"POST", "devices/drain", drain},
-    {"POST", "devices/restore", restore},
-    {"GET", "run", run},
-});
+std::vector<Route> all_routes() {
+  std::vector<Route> routes{
+      {"GET", "server", get_server},
+      {"POST", "server/resume", resume_server},
+      {"POST", "server/stop", stop_server},
+      {"POST", "server/step-aside", step_aside},
+      {"POST", "jobs", submit},
+      {"GET", "jobs", list_jobs},
+      {"GET", "jobs/*", get_job},
+      {"GET", "jobs/*/tasks", get_tasks},
+      {"GET", "jobs/*/why", get_why},
+      {"GET", "jobs/*/attempts", get_attempts},
+      {"GET", "jobs/*/attempts/*/log", get_log},
+      {"POST", "jobs/*/cancel", cancel},
+      {"POST", "jobs/*/retry", retry},
+      {"POST", "jobs/*/scale", scale},
+      {"POST", "plan", plan},
+      {"GET", "run", run},
+  };
+  std::ranges::copy(fleet_routes(), std::back_inserter(routes));
+  return routes;
+}
 
 /// The segments that stand where the pattern has a star, if the path fits it.
 std::optional<Strings> match(std::string_view pattern, const Strings& path) {
@@ -260,22 +175,71 @@ std::optional<Strings> match(std::string_view pattern, const Strings& path) {
 
 }  // namespace
 
+std::string Call::parameter(std::string_view name) const {
+  const auto found = target.query.find(name);
+  return found == target.query.end() ? "" : found->second;
+}
+
+std::int64_t Call::number(std::string_view name, std::int64_t otherwise, std::int64_t most) const {
+  const std::string text = parameter(name);
+  return text.empty() ? otherwise
+                      : located(Location::in(std::string(name)), [&] { return parse_integer(text, 0, most); });
+}
+
+size_t Call::limit() const { return number("limit", default_page, longest_page); }
+
+std::vector<State> Call::states() const {
+  std::vector<State> named;
+  for (const std::string& name : split(parameter("state"), ",")) named.push_back(enum_named<State>(name));
+  return named;
+}
+
+void Call::respond_settled() const {
+  server.settle();
+  respond(json(status_of(state(), {reference().job})));
+}
+
+std::unique_ptr<Link> Call::upgrade(Variables headers) const {
+  if (request.header("upgrade") == link_protocol) return respond.upgrade(link_protocol, std::move(headers));
+  const std::string error = fmt::format(
+      "the server is allot {}, which speaks {} and not {}; upgrade the older of the two, and run 'allot server "
+      "restart' if that is the server",
+      ALLOT_VERSION, link_protocol, quote(request.header("upgrade")));
+  respond(json(Problem{error}, HttpStatus::upgrade_required));
+  return nullptr;
+}
+
 ServerStatus status_of(const Server& server, const Identity& identity) {
   ServerStatus status = server.status();
   status.pid = identity.pid;
   status.url = identity.url;
+  status.socket = identity.socket;
+  status.fingerprint = identity.fingerprint;
+  status.join = identity.join;
   return status;
 }
 
-void answer(Server& server, const Identity& identity, const HttpMessage& request, const Responder& respond) {
+void answer(Server& server, const Identity& identity, const std::optional<Caller>& caller, const HttpMessage& request,
+            const Responder& respond) {
+  static const std::vector<Route> routes = all_routes();
+  if (!caller) {
+    HttpMessage refusal = json(Problem{request.header("authorization").empty()
+                                           ? "this needs a token, in ALLOT_TOKEN; 'allot token create' makes one"
+                                           : "the token is not known, or was revoked"},
+                               HttpStatus::unauthorized);
+    refusal.headers["www-authenticate"] = "Bearer";
+    return respond(refusal);
+  }
   server.settle();  // So that the store and the scheduler agree, and nothing is shown that could yet be lost.
   server.note_use();
-  Call call{server, identity, request, respond, parse_target(request.target)};
+  Call call{server, identity, *caller, request, respond, parse_target(request.target)};
   HttpStatus refusal = HttpStatus::not_found;
   for (const Route& route : routes) {
     std::optional<Strings> wildcards = match(route.pattern, call.target.path);
     if (wildcards) refusal = HttpStatus::method_not_allowed;
     if (!wildcards || route.method != request.method) continue;
+    if (caller->role < route.least)
+      return respond(json(Problem{"an agent's token can only join nodes"}, HttpStatus::forbidden));
     call.wildcards = std::move(*wildcards);
     return or_refuse(respond, [&] { route.handle(call); });
   }

@@ -9,11 +9,15 @@ namespace allot {
 struct Identity {
   int pid = 0;
   std::string url;
+  std::string socket;
+  std::string fingerprint;
+  std::string join;
 };
 
 ServerStatus status_of(const Server& server, const Identity& identity);
 
-/// Answers one request under /api/v1.
-void answer(Server& server, const Identity& identity, const HttpMessage& request, const Responder& respond);
+/// Answers one request under /api/v1. Without a caller it is refused.
+void answer(Server& server, const Identity& identity, const std::optional<Caller>& caller, const HttpMessage& request,
+            const Responder& respond);
 
 }  // namespace allot

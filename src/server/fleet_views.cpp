@@ -12,21 +12,26 @@ Tree view_attributes(const Attributes& attributes) {
   return map;
 }
 
-NodeView view_node(const Scheduler& scheduler, const Health& health, NodeId id) {
+NodeView view_node(const Scheduler& scheduler, const Health& health, NodeId id, const Nodes::Member& member) {
   const Node& node = scheduler.fleet().node(id);
   const Free& free = scheduler.ledger().free(id);
-  const bool open = scheduler.ledger().is_open(id);
+  const Access access = scheduler.ledger().access(id);
   NodeView view{.name = node.name,
-                .state = open ? "up" : "away",
-                .declared = node.cores.empty(),
+                .state = access == Access::open      ? "up"
+                         : access == Access::drained ? "drained"
+                         : access == Access::leaving ? "leaving"
+                                                     : "away",
+                .declared = node.declared,
                 .cpus = {node.cpus},
                 .free_cpus = {std::max<Milli>(free.cpus, 0)},
                 .memory_mib = node.memory / mebibyte,
                 .free_memory_mib = std::max<Bytes>(free.memory, 0) / mebibyte,
-                .attributes = view_attributes(node.attributes)};
+                .attributes = view_attributes(node.attributes),
+                .address = node.address,
+                .reason = member.leaving.value_or(member.mark.drained.value_or(""))};
   for (const Device& device : node.devices) {
     DeviceView& own = view.devices.emplace_back(view_device(node, device));
-    if (open) health.describe(id, own);
+    if (access != Access::away) health.describe(id, own);
   }
   std::vector<Charge> reserved(node.devices.size());
   for (const Reservation* reservation : scheduler.reservations().on(id)) {
@@ -42,10 +47,10 @@ NodeView view_node(const Scheduler& scheduler, const Health& health, NodeId id) 
 
 }  // namespace
 
-std::vector<NodeView> view_nodes(const Scheduler& scheduler, const Health& health) {
+std::vector<NodeView> view_nodes(const Scheduler& scheduler, const Health& health, const Nodes& known) {
   std::vector<NodeView> nodes;
-  for (NodeId id = 0; id < scheduler.fleet().nodes().size(); ++id) {
-    NodeView view = view_node(scheduler, health, id);
+  for (const auto& [id, member] : known.members()) {
+    NodeView view = view_node(scheduler, health, id, member);
     if (view.cpus.value > 0 || view.tasks > 0) nodes.push_back(std::move(view));  // Not a retired node that is done.
   }
   std::ranges::sort(nodes, in_natural_order, &NodeView::name);

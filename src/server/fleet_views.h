@@ -1,12 +1,12 @@
 #pragma once
 
 #include "protocol/views.h"
-#include "server/health.h"
+#include "server/nodes.h"
 
 namespace allot {
 
 /// By name.
-std::vector<NodeView> view_nodes(const Scheduler& scheduler, const Health& health);
+std::vector<NodeView> view_nodes(const Scheduler& scheduler, const Health& health, const Nodes& nodes);
 /// What is known of a device without a server.
 DeviceView view_device(const Node& node, const Device& device);
 void add_reading(DeviceView& view, const Reading& reading);

@@ -1,5 +1,7 @@
 #include "server/grants.h"
 
+#include "os/host.h"
+
 namespace allot {
 namespace {
 
@@ -8,11 +10,12 @@ Launch launch_of(const ServerState& state, const Crew& crew) {
   for (const Reservation* member : crew)
     berths.push_back({&state.scheduler.fleet().node(member->seat.node), &member->seat.claim, member->seat.group});
   const JobId id = crew.front()->job;
-  return {{state.settings.device_env, state.settings.mask_by_id},
-          id,
-          state.scheduler.find(id)->job(),
-          crew.front()->option,
-          std::move(berths)};
+  return {
+      {state.settings.device_env, state.settings.mask_by_id, state.scheduler.find(id)->job().mpi ? random_token() : ""},
+      id,
+      state.scheduler.find(id)->job(),
+      crew.front()->option,
+      std::move(berths)};
 }
 
 bool takes_input(const Job& job, const Reservation& reservation) {
@@ -27,9 +30,11 @@ std::optional<Console> console_for(const Job& job, const Jobs::Origin& origin, c
 
 }  // namespace
 
-GrantWriter::GrantWriter(const ServerState& state, const Jobs& jobs, Crew crew, std::vector<std::vector<int>> ports)
+GrantWriter::GrantWriter(const ServerState& state, const Jobs& jobs, const Nodes& nodes, Crew crew,
+                         std::vector<std::vector<int>> ports)
     : settings_(state.settings),
       fleet_(state.scheduler.fleet()),
+      nodes_(nodes),
       crew_(std::move(crew)),
       job_(state.scheduler.find(crew_.front()->job)->job()),
       origin_(jobs.origin(crew_.front()->job)),
@@ -58,8 +63,15 @@ Grant GrantWriter::grant(size_t member) const {
         Image{.name = image, .inherit = job_.inherit, .skip_entrypoint = launch_.group(member).skip_entrypoint});
     for (const Device* device : launch_.visible_devices(member)) container.devices.push_back(*device);
   }
-  if (!job_.workdir.empty()) {
-    setup.context.directory = Path(setup.context.directory) / job_.workdir;
+  const NodeMark& mark = nodes_.members().at(reservation.seat.node).mark;
+  setup.remote = !mark.agent.empty();
+  setup.on_pilot = mark.pilot.has_value();
+  if (setup.on_pilot)
+    std::erase_if(setup.context.environment,
+                  [&](const auto& entry) { return std::ranges::count(job_.inherit, entry.first) == 0; });
+  if (!mark.directory.empty()) setup.context.directory = mark.directory;
+  if (!job_.workdir.empty()) setup.context.directory = Path(setup.context.directory) / job_.workdir;
+  if (setup.on_pilot || setup.context.directory != origin_.context->directory) {
     setup.context.environment["PWD"] = setup.context.directory;
   }
   Order first = order(member, reservation.attempts.front());

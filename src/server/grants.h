@@ -5,6 +5,7 @@
 #include "launch/launch.h"
 #include "protocol/messages.h"
 #include "server/jobs.h"
+#include "server/nodes.h"
 
 namespace allot {
 
@@ -12,7 +13,8 @@ namespace allot {
 class GrantWriter {
  public:
   /// `ports` has those of each member, or is empty if the job needs none.
-  GrantWriter(const ServerState& state, const Jobs& jobs, Crew crew, std::vector<std::vector<int>> ports = {});
+  GrantWriter(const ServerState& state, const Jobs& jobs, const Nodes& nodes, Crew crew,
+              std::vector<std::vector<int>> ports = {});
 
   [[nodiscard]] Grant grant(size_t member) const;
   [[nodiscard]] Lease lease(std::span<const Attempt> attempts) const;
@@ -22,6 +24,7 @@ class GrantWriter {
 
   const Settings& settings_;
   const Fleet& fleet_;
+  const Nodes& nodes_;
   Crew crew_;
   const Job& job_;
   const Jobs::Origin& origin_;

@@ -97,6 +97,13 @@ void Health::restore(const Strings& names) {
   }
 }
 
+void Health::forget(NodeId node) {
+  std::erase_if(devices_, [&](const auto& entry) {
+    if (entry.first.first == node) suspicion_.forget(entry.first);
+    return entry.first.first == node;
+  });
+}
+
 void Health::describe(NodeId node, DeviceView& view) const {
   const auto found = devices_.find({node, view.id});
   if (found == devices_.end()) return;
@@ -128,11 +135,12 @@ Health::Standing Health::standing_of(const DeviceKey& device) const {
 
 DeviceKey Health::find(const std::string& name) const {
   std::vector<DeviceKey> found;
-  const std::vector<Node>& nodes = state_.scheduler.fleet().nodes();
-  for (NodeId node = 0; node < nodes.size(); ++node) {
-    for (const Device& device : nodes[node].devices) {
-      const std::string own =
-          name.starts_with(nodes[node].name + ':') ? name.substr(nodes[node].name.size() + 1) : name;
+  const Fleet& fleet = state_.scheduler.fleet();
+  for (const NodeId node : fleet.ids()) {
+    if (state_.scheduler.ledger().access(node) == Access::unrequested) continue;
+    const std::string prefix = fleet.node(node).name + ':';
+    const std::string own = name.starts_with(prefix) ? name.substr(prefix.size()) : name;
+    for (const Device& device : fleet.node(node).devices) {
       if (own == device.id || own == std::to_string(device.index)) found.emplace_back(node, device.id);
     }
   }
@@ -168,6 +176,7 @@ void Health::relent() {
 }
 
 void Health::withhold(NodeId node) {
+  if (!state_.scheduler.fleet().ids().contains(node)) return;
   const std::vector<Device>& devices = state_.scheduler.fleet().node(node).devices;
   std::vector<Occupant> withheld;
   for (Slot slot = 0; slot < devices.size(); ++slot) {

@@ -21,6 +21,8 @@ class Health {
   void drain(const Strings& names, const std::string& reason);
   void restore(const Strings& names);
 
+  void forget(NodeId node);
+
   /// Adds health, its reason, readings and outsiders.
   void describe(NodeId node, DeviceView& view) const;
 

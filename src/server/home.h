@@ -17,6 +17,9 @@ class Home {
   [[nodiscard]] Path log() const { return root_ / "server.log"; }
   [[nodiscard]] Path task_logs() const { return root_ / "logs"; }
   [[nodiscard]] Path node(const std::string& name) const { return root_ / "nodes" / name; }
+  [[nodiscard]] Path agent(const std::string& name) const { return root_ / "agents" / name; }
+  [[nodiscard]] Path pilots() const { return root_ / "pilots"; }
+  [[nodiscard]] Path certificate() const { return root_ / "server.pem"; }
   /// Held by the running server, and holding the name of its host.
   [[nodiscard]] Path server_lock() const { return root_ / "server.lock"; }
   /// Held by whoever is starting or stopping a server, so that many who want one at once get the same.

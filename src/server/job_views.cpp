@@ -18,6 +18,7 @@ std::string cause_of(const Outcome& outcome, StopReason stopping) {
   switch (stopping) {
     case StopReason::rank_ended: return "stopped because another rank ended";
     case StopReason::scaled_down: return "scaled down";
+    case StopReason::node_leaving: return "stopped because its node was leaving";
     case StopReason::shutdown: return "stopped with the server";
     default: return "cancelled";
   }
@@ -144,6 +145,9 @@ std::string reason_for_end(const JobStatus& status) {
 
 Explanation explain_wait(ServerState& state, const LiveJob& live) {
   Explanation explanation = state.scheduler.explain(live.id, state.clock.now());
+  if (const std::string pilots = state.explain_pilots(live.id); !pilots.empty())
+    explanation.summary =
+        explanation.summary.starts_with("it waits for room") ? pilots : explanation.summary + "; " + pilots;
   for (const JobId other : live.awaited) {
     const State fate = look_up(state, {other}).state;
     if (!has_ended(fate)) continue;

@@ -12,6 +12,7 @@
 #include "os/process.h"
 #include "os/socket.h"
 #include "server/api.h"
+#include "server/doors.h"
 #include "server/local_agents.h"
 
 namespace allot {
@@ -60,7 +61,8 @@ void serve(EventLoop& loop, const Home& home, const StartRequest& request,
   Logs logs(home.task_logs());
   claim_for_this_host(store, home, request.take_over);
   const Server::Terms terms = agree_terms(store, home, request);
-  Roster roster(terms.settings, host_name());
+  Doors doors(loop, home, store, terms.settings.listen);
+  Roster roster(terms.settings, host_name(), doors.public_host());
 
   std::function<void()> open_doors;
   const auto leave = [&](Server::Departure why) {
@@ -69,22 +71,34 @@ void serve(EventLoop& loop, const Home& home, const StartRequest& request,
     loop.stop();
   };
   const auto resumed = [&] { remove_file(home.stop_mark()); };
-  Server server(loop, store, logs, roster, terms, {[&] { open_doors(); }, resumed, leave});
+  Server server(loop, store, logs, roster, doors, terms, {[&] { open_doors(); }, resumed, leave});
   LocalAgents agents(loop, home, roster, server.agents());
 
-  const Identity identity{getpid(), "unix://" + home.socket().string()};
-  HttpServer http(
-      [&](const HttpMessage& message, const Responder& respond) { answer(server, identity, message, respond); });
+  const std::string own_socket = "unix://" + home.socket().string();
+  const Identity identity{getpid(), doors.url().empty() ? own_socket : doors.url(), own_socket, doors.fingerprint(),
+                          doors.join_url()};
+  HttpServer http([&](const HttpMessage& message, const Responder& respond) {
+    answer(server, identity, Caller{}, message, respond);
+  });
+  const auto caller_of = [&](const HttpMessage& message) {
+    return authenticate(store, message.header("authorization"));
+  };
+  HttpServer guarded([&](const HttpMessage& message,
+                         const Responder& respond) { answer(server, identity, caller_of(message), message, respond); },
+                     [&](const HttpMessage& head) { return caller_of(head).has_value(); });
   std::unique_ptr<Subscription> clients;
   open_doors = [&] {
     agents.keep_alive();
     if (!terms.paused) resumed();
     clients =
         loop.on_connection(listen_at(home.socket()), [&](Fd socket) { http.serve(loop.stream(std::move(socket))); });
+    doors.open([&](std::unique_ptr<Stream> stream) { guarded.serve(std::move(stream)); },
+               [&] { server.state().touch(); });
     log("allot {} serves {}", ALLOT_VERSION, identity.url);
     ready(status_of(server, identity));
   };
   const auto signals = loop.on_signals({SIGINT, SIGTERM}, [&](int) { server.stop(); });
+  server.state().touch();
   try {
     loop.run();
   } catch (const std::exception& error) {

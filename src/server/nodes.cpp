@@ -3,47 +3,90 @@
 #include <algorithm>
 
 #include "os/log.h"
+#include "spec/fields.h"
 
 namespace allot {
 
 Nodes::Nodes(ServerState& state, Roster& roster, Health& health) : state_(state), roster_(roster), health_(health) {
   // Ties go to the earlier node, so the order must not be that in which agents happen to join.
-  for (const std::string& name : roster_.names()) state_.scheduler.put_node({.name = name});
+  for (const std::string& name : roster_.names()) {
+    members_[state_.scheduler.put_node({.name = name})].mark = state_.store.node(name).value_or(NodeRecord{}).mark;
+  }
+  for (auto& [node, mark] : state_.store.nodes()) {
+    if (mark.agent.empty() || state_.scheduler.fleet().find(node.name)) continue;
+    const NodeId id = state_.scheduler.put_node(std::move(node));
+    if (mark.connected) awaited_.insert(id);
+    members_[id] = {.mark = std::move(mark), .heard_at = state_.clock.now(), .used_at = state_.clock.now()};
+  }
   for (auto& [name, reservation] : state_.store.open_reservations()) {
     const std::optional<NodeRecord> stored = state_.store.node(name);
     if (!stored) throw StoreError("the store has no node " + name);
-    roster_.recall(name);
+    if (stored->mark.agent.empty()) roster_.recall(name);
     reservation.seat.node = state_.scheduler.put_node(stored->node);
+    members_[reservation.seat.node].mark = stored->mark;
     state_.scheduler.restore(std::move(reservation));
   }
 }
 
-Nodes::Arrival Nodes::join(Hello hello) {
+void Nodes::check_name_is_free(const Hello& hello) const {
+  if (hello.agent.empty()) fail("the agent does not say which it is");
+  const auto known = state_.scheduler.fleet().find(read_word(Tree::of(hello.name)));
+  if (!known) return;
+  const Member& member = members_.at(*known);
+  if (std::ranges::count(roster_.names(), hello.name) > 0)
+    fail("the server's own machine is the node {}; give this agent another --name", quote(hello.name));
+  if (member.mark.agent == hello.agent) return;
+  if (member.connected) fail("another agent is the node {}; give this one another --name", quote(hello.name));
+  if (!state_.scheduler.reservations().on(*known).empty())
+    fail("another agent of the node {0} may still run tasks; if it is gone for good, run 'allot nodes remove {0}'",
+         printable(hello.name));
+}
+
+Nodes::Arrival Nodes::join(Hello hello, const std::optional<Sponsor>& sponsor) {
+  if (sponsor && sponsor->pilot) hello.name = sponsor->prefix + (hello.name.empty() ? "" : '.' + hello.name);
+  if (sponsor) check_name_is_free(hello);
   const std::optional<NodeId> known = state_.scheduler.fleet().find(hello.name);
   const NodeId id = known ? *known : state_.scheduler.put_node({.name = hello.name});
-  const std::optional<NodeRecord> stored = state_.store.node(hello.name);
-  present_[id].boot_id = hello.boot_id;
-  if (!hello.condition.node) hello.condition.node = Node{.name = hello.name};
+  const Time now = state_.clock.now();
+  Member& member = members_[id];
+  const bool restarted = !member.mark.boot_id.empty() && member.mark.boot_id != hello.boot_id;
+  member = {.mark = {hello.boot_id, hello.agent, sponsor ? sponsor->pilot : std::nullopt, hello.directory,
+                     state_.settings.cutoff, member.mark.drained},
+            .connected = true,
+            .heard_at = now,
+            .used_at = now,
+            .closes_at = hello.time_left ? now + *hello.time_left : never};
+  member.resolve = [this, name = hello.name, sponsor, masks = hello.masks](Node found) {
+    found.name = name;
+    if (sponsor && sponsor->inventory) found = sponsor->inventory(std::move(found), masks);
+    return roster_.resolve(std::move(found), sponsor.has_value());
+  };
+  awaited_.erase(id);
+  leaving_.erase(id);
+  written_off_.erase(id);
+  if (!hello.condition.node) hello.condition.node = Node{};
   update(id, std::move(hello.condition));
   log("node {} has joined, with {}", hello.name, counted(state_.scheduler.fleet().node(id).devices.size(), "device"));
-  return {id, stored && stored->boot_id != hello.boot_id};
+  return {id, restarted};
 }
 
 void Nodes::update(NodeId node, Condition condition) {
   if (condition.node) replace(node, std::move(*condition.node), condition.readings);
-  Presence& presence = present_.at(node);
+  Member& member = members_.at(node);
   for (const std::string& warning : condition.warnings) {
-    if (std::ranges::count(presence.warnings, warning) == 0)
+    if (std::ranges::count(member.warnings, warning) == 0)
       log("node {}: {}", state_.scheduler.fleet().node(node).name, warning);
   }
-  presence.warnings = std::move(condition.warnings);
-  presence.notes = std::move(condition.notes);
+  member.warnings = std::move(condition.warnings);
+  member.notes = std::move(condition.notes);
   health_.take(node, condition.readings);
 }
 
 void Nodes::replace(NodeId id, Node found, std::vector<Reading>& readings) {
   Scheduler& scheduler = state_.scheduler;
-  Node node = roster_.resolve(std::move(found));
+  found.devices.resize(std::min<size_t>(found.devices.size(), DeviceSet::capacity));
+  found.cores.resize(std::min<size_t>(found.cores.size(), CoreSet::capacity));
+  Node node = members_.at(id).resolve(std::move(found));
   // A driver that is slow to answer must not make a running task's device look free when it does.
   for (const Reservation* reservation : scheduler.reservations().on(id)) {
     for (const DeviceClaim& claim : reservation->seat.claim.devices) {
@@ -54,27 +97,130 @@ void Nodes::replace(NodeId id, Node found, std::vector<Reading>& readings) {
       readings.push_back({held.id, "its node no longer reports it"});
     }
   }
-  state_.store.put_node({node, present_.at(id).boot_id});
-  const bool open = !roster_.is_retired(node.name);
-  scheduler.set_open(scheduler.put_node(std::move(node)), open);
+  refresh(scheduler.put_node(std::move(node)));
   for (const Reservation* reservation : scheduler.reservations().on(id)) state_.store.update_claim(*reservation);
 }
 
-void Nodes::leave(NodeId node) {
-  log("node {} has gone", state_.scheduler.fleet().node(node).name);
-  state_.scheduler.set_open(node, false);
-  present_.erase(node);
+void Nodes::refresh(NodeId node) {
+  Member& member = members_.at(node);
+  const Node& description = state_.scheduler.fleet().node(node);
+  member.mark.connected = member.connected;
+  state_.store.put_node({description, member.mark});
+  Access access = member.leaving ? Access::leaving : member.mark.drained ? Access::drained : Access::open;
+  if (!member.connected || roster_.is_retired(description.name)) access = Access::away;
+  state_.scheduler.set_access(node, access, member.closes_at);
   state_.touch();
+}
+
+void Nodes::note_use(NodeId node) {
+  members_.at(node).used = true;
+  members_.at(node).used_at = state_.clock.now();
+}
+
+void Nodes::disconnect(NodeId node) {
+  log("node {} has gone", state_.scheduler.fleet().node(node).name);
+  Member& member = members_.at(node);
+  member.connected = false;
+  member.warnings = member.notes = {};
+  leaving_.erase(node);
+  refresh(node);
+}
+
+void Nodes::await_no_more() {
+  for (const NodeId node : std::exchange(awaited_, {})) refresh(node);
+}
+
+void Nodes::send_off(NodeId node, const std::string& reason) {
+  Member& member = members_.at(node);
+  if (member.leaving || !member.connected) return;
+  log("node {} is leaving, since {}", state_.scheduler.fleet().node(node).name, reason);
+  member.leaving = reason;
+  leaving_.insert(node);
+  refresh(node);
+  state_.scheduler.vacate(node);
+}
+
+void Nodes::write_off(NodeId node) {
+  if (written_off_.insert(node).second) members_.at(node).surely_dead_at = state_.clock.now();
+  awaited_.erase(node);
+  state_.touch();
+}
+
+Time Nodes::lost_at(NodeId node) const {
+  constexpr Duration to_die = std::chrono::seconds(1);
+  const Member& member = members_.at(node);
+  if (member.mark.agent.empty()) return never;
+  Duration grace{};
+  for (const Reservation* reservation : state_.scheduler.reservations().on(node))
+    grace = std::max(grace, state_.scheduler.find(reservation->job)->job().grace);
+  // A grant may reach its supervisor as late as the silence that is borne, and its cutoff runs from then.
+  return std::min(member.heard_at + longest_silence_for(member.mark.cutoff) + member.mark.cutoff,
+                  member.surely_dead_at) +
+         grace + to_die;
+}
+
+void Nodes::tidy() {
+  std::erase_if(written_off_, [&](NodeId node) {
+    if (members_.at(node).connected || !state_.scheduler.reservations().on(node).empty()) return false;
+    state_.store.remove_node(state_.scheduler.fleet().node(node).name);
+    health_.forget(node);
+    state_.scheduler.remove_node(node);
+    members_.erase(node);
+    state_.touch();
+    return true;
+  });
+}
+
+std::vector<NodeId> Nodes::find(const Strings& names) const {
+  std::vector<NodeId> found;
+  for (const std::string& name : names) {
+    const auto node = state_.scheduler.fleet().find(name);
+    if (!node || !members_.contains(*node))
+      throw NotFound(fmt::format("there is no node {}; 'allot nodes' lists them", quote(name)));
+    found.push_back(*node);
+  }
+  return found;
+}
+
+void Nodes::drain(const Strings& names, std::optional<std::string> reason) {
+  for (const NodeId node : find(names)) {
+    members_.at(node).mark.drained = reason;
+    refresh(node);
+  }
+}
+
+void Nodes::remove(const Strings& names) {
+  const std::vector<NodeId> nodes = find(names);
+  for (const NodeId node : nodes) {
+    if (members_.at(node).connected || members_.at(node).mark.agent.empty())
+      fail("{} has an agent that runs; stop that first, or drain the node", state_.scheduler.fleet().node(node).name);
+  }
+  for (const NodeId node : nodes) {
+    write_off(node);
+    members_.at(node).surely_dead_at = Time{};
+  }
+}
+
+std::vector<NodeId> Nodes::of_pilot(PilotId pilot) const {
+  std::vector<NodeId> nodes;
+  for (const auto& [node, member] : members_) {
+    if (member.mark.pilot == pilot) nodes.push_back(node);
+  }
+  return nodes;
+}
+
+bool Nodes::all_local_joined() const {
+  return std::ranges::all_of(find(roster_.names()), [&](NodeId node) { return members_.at(node).connected; });
 }
 
 Strings Nodes::warnings(bool notes) const {
   Strings all = roster_.warnings();
-  for (const auto& [node, presence] : present_) {
+  for (const auto& [node, member] : members_) {
     const auto add = [&, name = state_.scheduler.fleet().node(node).name](const std::string& text) {
       all.push_back(fmt::format("{}: {}", name, text));
     };
-    std::ranges::for_each(presence.warnings, add);
-    if (notes) std::ranges::for_each(presence.notes, add);
+    std::ranges::for_each(member.warnings, add);
+    if (notes) std::ranges::for_each(member.notes, add);
   }
   return all;
 }

@@ -11,8 +11,8 @@ namespace allot {
 /// The nodes on the server's own machine, each of which gets a local agent: the machine itself, or a rehearsal's.
 class Roster {
  public:
-  /// Rejects a bad fleet file with an InputError.
-  Roster(const Settings& settings, const std::string& host);
+  /// `address` is what other machines call this one, if any do. Rejects a bad fleet file with an InputError.
+  Roster(const Settings& settings, const std::string& host, std::string address = {});
 
   /// For a node of an earlier run that still has tasks. Unless it is on the roster, it gets an agent just to see them
   /// to their end.
@@ -23,15 +23,14 @@ class Roster {
   [[nodiscard]] bool is_retired(const std::string& name) const { return retired_.contains(name); }
   [[nodiscard]] bool is_discovered(const std::string& name) const { return !rehearsal_ && !is_retired(name); }
   /// Its entry in the fleet file, if it has one.
-  [[nodiscard]] const Node* declared(const std::string& name) const {
-    return declared_.contains(name) ? &declared_.at(name) : nullptr;
-  }
+  [[nodiscard]] const Node* declared(const std::string& name) const;
   /// The node as it is to be scheduled, given what its agent found.
-  [[nodiscard]] Node resolve(Node found) const;
+  [[nodiscard]] Node resolve(Node found, bool is_remote) const;
   [[nodiscard]] const Strings& warnings() const { return warnings_; }
 
  private:
   bool rehearsal_;
+  std::string address_;
   Strings names_;
   std::set<std::string> retired_;
   std::map<std::string, Node> declared_;

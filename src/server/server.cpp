@@ -1,12 +1,35 @@
 #include "server/server.h"
 
-namespace allot {
+#include "os/host.h"
 
-Server::Server(Clock& clock, Store& store, Logs& logs, Roster& roster, const Terms& terms, Hooks hooks)
+namespace allot {
+namespace {
+
+/// Just over the longest that an agent waits between two tries.
+constexpr Duration time_to_return = std::chrono::seconds(6);
+/// Pilots that have not been seen to end by then are left to the next server.
+constexpr Duration time_to_end_pilots = std::chrono::seconds(30);
+
+std::string name_kept_in(Store& store) {
+  constexpr size_t length = 8;
+  if (!store.setting("name")) store.set("name", Tree::of(random_token().substr(0, length)));
+  return store.setting("name").value_or(Tree()).text();
+}
+
+}  // namespace
+
+Server::Server(Clock& clock, Store& store, Logs& logs, Roster& roster, Outside& outside, const Terms& terms,
+               Hooks hooks)
     : hooks_(std::move(hooks)),
       idle_time_(terms.idle),
       paused_(terms.paused),
-      state_{clock, store, logs, terms.settings, clock.alarm([this] { settle(); })},
+      state_{clock,
+             store,
+             logs,
+             terms.settings,
+             clock.alarm([this] { settle(); }),
+             name_kept_in(store),
+             [this](JobId job) { return pilots_.explain(job); }},
       jobs_(state_),
       health_(state_),
       nodes_(state_, roster, health_),
@@ -14,23 +37,28 @@ Server::Server(Clock& clock, Store& store, Logs& logs, Roster& roster, const Ter
               [this](JobId job, const Message& message) { return attachments_.tell(job, message); }),
       attachments_(state_, jobs_, agents_, [this] { prepare_for_run(); }),
       waiters_(state_),
+      pilots_(state_, nodes_, outside),
+      returns_(clock.alarm([this] { nodes_.await_no_more(); })),
       idle_(clock.alarm([this] {
         if (!has_work()) hooks_.leave(Departure::idle);
       })) {}
 
 void Server::settle() {
   Scheduler& scheduler = state_.scheduler;
-  const bool becomes_ready = !ready_ && nodes_.all_joined();
+  const bool becomes_ready = !ready_ && nodes_.all_local_joined();
   ready_ = ready_ || becomes_ready;
-  // Until all nodes are there, a job would take a later option for want of one that is about to appear.
-  scheduler.set_paused(!ready_ || paused_ || stopping_);
+  scheduler.set_pause(reason_to_pause());
   const Time now = state_.clock.now();
   const Changes changes = scheduler.schedule(now);
+  state_.touched = false;
   state_.store.record(changes, scheduler, now);
+  const Time next_look = ready_ ? pilots_.decide(!stopping_ && !paused_) : never;
   state_.store.commit();
 
-  state_.due->set(scheduler.next_deadline());
+  state_.due->set(state_.touched ? at_once : std::min(scheduler.next_deadline(), next_look));
   agents_.carry_out(changes);
+  if (ready_) pilots_.act();
+  nodes_.tidy();
   attachments_.carry_out(changes);
   waiters_.carry_out(changes);
   for (const Changes::JobUpdate& update : changes.jobs) {
@@ -39,13 +67,31 @@ void Server::settle() {
 
   if (becomes_ready) {
     attachments_.await_clients();
+    returns_->set(now + time_to_return);
     hooks_.ready();
   }
   if (std::exchange(had_work_, has_work()) || becomes_ready) note_use();
-  if (stopping_ && scheduler.reservations().all().empty()) {
+  if (stopping_ && may_leave()) {
     for (const auto& done : std::exchange(when_stopped_, {})) done();
     hooks_.leave(Departure::stopped);
   }
+}
+
+std::string Server::reason_to_pause() const {
+  if (stopping_) return "the server is stopping";
+  if (paused_) return "the queue is stopped; 'allot server start' resumes it";
+  // Until all nodes are there, a job would take a later option for want of one that is about to appear.
+  return !ready_ || nodes_.awaits_any() ? "the server has just started, and gives its nodes a moment to come back" : "";
+}
+
+/// A node that is out of reach stops its tasks by itself, and the next server sees to them.
+bool Server::may_leave() {
+  for (const auto& [id, reservation] : state_.scheduler.reservations().all()) {
+    const Nodes::Member& member = nodes_.members().at(reservation.seat.node);
+    if (!reservation.attempts.empty() && (member.connected || member.mark.agent.empty())) return false;
+  }
+  leave_by_ = std::min(leave_by_, state_.clock.now() + time_to_end_pilots);
+  return !pilots_.any_pilot() || state_.clock.now() >= leave_by_;
 }
 
 void Server::note_use() {
@@ -53,6 +99,7 @@ void Server::note_use() {
 }
 
 bool Server::has_work() const {
+  if (pilots_.any_pilot()) return true;
   return paused_ ? !state_.scheduler.reservations().all().empty() : !state_.scheduler.jobs().empty();
 }
 
@@ -80,10 +127,13 @@ ServerStatus Server::status() const {
   return {.version = ALLOT_VERSION,
           .on_demand = idle_time_.has_value(),
           .paused = paused_,
-          .nodes = state_.scheduler.fleet().nodes().size(),
+          .nodes = nodes_.members().size(),
           .unfinished_jobs = state_.scheduler.jobs().size(),
           .settings = state_.settings,
-          .warnings = nodes_.warnings()};
+          .warnings = nodes_.warnings(),
+          .has_other_machines = pilots_.any_site() || std::ranges::any_of(nodes_.members(), [](const auto& entry) {
+                                  return !entry.second.mark.agent.empty();
+                                })};
 }
 
 }  // namespace allot

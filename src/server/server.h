@@ -1,12 +1,13 @@
 #pragma once
 
 #include "server/attachments.h"
+#include "server/pilots.h"
 #include "server/waiters.h"
 
 namespace allot {
 
 /// Joins the parts, and runs their one cycle: events come in; then it decides, stores, and only then tells anyone.
-/// It knows the outside through its clock, its store and its links alone.
+/// It knows the outside through its clock, its store, its links and `Outside` alone.
 class Server {
  public:
   struct Terms {
@@ -27,14 +28,14 @@ class Server {
     std::function<void(Departure)> leave;
   };
 
-  Server(Clock& clock, Store& store, Logs& logs, Roster& roster, const Terms& terms, Hooks hooks);
+  Server(Clock& clock, Store& store, Logs& logs, Roster& roster, Outside& outside, const Terms& terms, Hooks hooks);
 
   /// Runs the cycle now.
   void settle();
   /// A client asked for something, so this is no time to leave.
   void note_use();
   void resume();
-  /// Ends and requeues every task, calls `done`, and leaves.
+  /// Ends and requeues every task, ends the pilots, calls `done`, and leaves.
   void stop(std::function<void()> done = {});
   void step_aside() const { hooks_.leave(Departure::restarting); }
 
@@ -44,18 +45,22 @@ class Server {
   Nodes& nodes() { return nodes_; }
   Agents& agents() { return agents_; }
   Attachments& attachments() { return attachments_; }
+  Pilots& pilots() { return pilots_; }
   Waiters& waiters() { return waiters_; }
   [[nodiscard]] ServerStatus status() const;
 
  private:
   void prepare_for_run();
   [[nodiscard]] bool has_work() const;
+  [[nodiscard]] std::string reason_to_pause() const;
+  [[nodiscard]] bool may_leave();
 
   Hooks hooks_;
   std::optional<Duration> idle_time_;
   bool paused_;
   bool ready_ = false;
   bool stopping_ = false;
+  Time leave_by_ = never;  // Once it is stopping, and its tasks have ended.
   bool had_work_ = true;
   std::vector<std::function<void()>> when_stopped_;
 
@@ -66,6 +71,8 @@ class Server {
   Agents agents_;
   Attachments attachments_;
   Waiters waiters_;
+  Pilots pilots_;
+  std::unique_ptr<Alarm> returns_;  // Ends the wait for the last server's agents.
   std::unique_ptr<Alarm> idle_;
 };
 

@@ -15,10 +15,17 @@ struct ServerState {
   Logs& logs;
   Settings settings;
   std::unique_ptr<Alarm> due;  ///< For the next round of deciding, storing and telling.
+  std::string name;  ///< Random, and kept with the store: tells this server's pilots and reservations from another's.
+  /// What pilots have to do with a job's wait.
+  std::function<std::string(JobId)> explain_pilots;
   Scheduler scheduler{store.next_id()};
+  bool touched = false;  ///< Since the round that is under way made its decisions.
 
   /// Asks for a round. A burst of events shares one, and so one commit.
-  void touch() const { due->set(at_once); }
+  void touch() {
+    touched = true;
+    due->set(at_once);
+  }
 };
 
 }  // namespace allot

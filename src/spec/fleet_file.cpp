@@ -77,7 +77,8 @@ std::vector<Node> read_nodes(const Tree& tree, FleetUse use) {
   Node node{.address = fields.text("address"),
             .cpus = fields.read("cpus", parse_thousandths).value_or(0),
             .memory = fields.read("memory", parse_size).value_or(0),
-            .attributes = read_attributes(fields, {})};
+            .attributes = read_attributes(fields, {}),
+            .declared = true};
   for (const Tree& item : fields.items("devices")) read_devices(item, node.devices);
 
   const auto count = fields.integer("count", 1, most_nodes);

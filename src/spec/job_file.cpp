@@ -15,12 +15,12 @@ constexpr std::int64_t highest_priority = 1'000'000'000;
 constexpr size_t most_ports = 64;
 constexpr size_t longest_name = 256;
 
-const Strings job_keys =
-    Layer::keys_and({"name",     "options",     "prefer",        "patience",   "queue_timeout", "array",
-                     "each",     "max_running", "groups",        "placement",  "isolate_ranks", "after",
-                     "time",     "grace",       "retries",       "restart",    "priority",      "ports",
-                     "workdir",  "output",      "tenant",        "borrow",     "inherit",       "default_device",
-                     "escalate", "replicas",    "succeed_after", "fail_after", "expand",        "engine_require"});
+const Strings job_keys = Layer::keys_and(
+    {"name",        "options",        "prefer",         "patience",      "queue_timeout", "array",         "each",
+     "max_running", "groups",         "placement",      "isolate_ranks", "after",         "time",          "grace",
+     "retries",     "restart",        "priority",       "ports",         "workdir",       "output",        "tenant",
+     "borrow",      "inherit",        "default_device", "escalate",      "replicas",      "succeed_after", "fail_after",
+     "expand",      "engine_require", "launcher"});
 
 /// Whether the key has the value `yes` and not `no`, its default.
 bool read_switch(const Fields& fields, std::string_view key, const std::string& no, const std::string& yes) {
@@ -30,6 +30,19 @@ bool read_switch(const Fields& fields, std::string_view key, const std::string& 
     return equal_ignoring_case(text, yes);
   };
   return fields.read(key, is_yes).value_or(false);
+}
+
+bool read_launcher(const Fields& fields, const Job& job) {
+  if (!read_switch(fields, "launcher", "none", "mpi")) return false;
+  const Location& where = fields.find("launcher")->where();
+  if (!job.gang) reject_at(where, "'launcher: mpi' needs 'ranks' or 'groups'");
+  for (const Option& option : job.options) {
+    for (const Group& group : option.groups) {
+      if (!group.image.empty() || group.steps.size() > 1)
+        reject_at(where, "'launcher: mpi' cannot go with an image or with steps");
+    }
+  }
+  return true;
 }
 
 Strings read_ports(const Fields& fields) {
@@ -143,6 +156,7 @@ JobReading read_job(const Tree& document) {
   job.ports = read_ports(fields);
   job.workdir = fields.text("workdir");
   job.inherit = fields.words("inherit");
+  job.mpi = read_launcher(fields, job);
   job.expand = fields.flag("expand");
   job.escalate = fields.flag("escalate");
   find_losses(document, reading.losses);

@@ -9,7 +9,20 @@ namespace {
 constexpr std::array migrations{R"sql(
 CREATE TABLE meta (name TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT;
 
-CREATE TABLE nodes (name TEXT PRIMARY KEY, boot_id TEXT NOT NULL, description TEXT NOT NULL) STRICT;
+CREATE TABLE nodes (name TEXT PRIMARY KEY, mark TEXT NOT NULL, description TEXT NOT NULL) STRICT;
+
+CREATE TABLE tokens (
+  name TEXT PRIMARY KEY,
+  role TEXT NOT NULL,
+  created_at INTEGER NOT NULL,
+  pilot INTEGER,
+  hash TEXT NOT NULL UNIQUE
+) STRICT;
+
+CREATE TABLE sites (name TEXT PRIMARY KEY, document TEXT NOT NULL, removed INTEGER NOT NULL) STRICT;
+
+CREATE TABLE pilots (id INTEGER PRIMARY KEY AUTOINCREMENT, site TEXT NOT NULL, ended_at INTEGER, record TEXT NOT NULL) STRICT;
+CREATE INDEX live_pilots ON pilots (site) WHERE ended_at IS NULL;
 
 CREATE TABLE device_marks (node TEXT, device TEXT, mark TEXT NOT NULL, PRIMARY KEY (node, device)) STRICT;
 

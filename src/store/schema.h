@@ -14,7 +14,40 @@ struct DeviceMark {
   std::string waived_fault;  ///< A fault that it was restored in spite of.
 };
 
+enum class PilotId : std::int64_t {};
+
+/// What is remembered of a node beside its hardware.
+struct NodeMark {
+  std::string boot_id;
+  std::string agent;  ///< Empty on the server's own machine.
+  std::optional<PilotId> pilot;
+  std::string directory;               ///< For tasks, in place of their submitters'.
+  Duration cutoff{};                   ///< As its agent was told.
+  std::optional<std::string> drained;  ///< Why.
+  bool connected = false;
+};
+
+enum class PilotState : std::uint8_t { requested, queued, running, ending, ended };
+
+struct PilotRecord {
+  PilotId id{};
+  std::string site;
+  std::string kind;
+  PilotState state = PilotState::requested;
+  std::string engine_id;
+  std::string reason;
+  bool joined = false;
+  bool used = false;
+  Time requested_at{};
+  std::optional<Time> ended_at;  ///< Once what it left has been cleared away.
+
+  bool operator==(const PilotRecord&) const = default;
+};
+
 // These names are stored: add to them, never rename.
+BOOST_DESCRIBE_ENUM(PilotState, requested, queued, running, ending, ended)
+BOOST_DESCRIBE_STRUCT(PilotRecord, (), (site, kind, state, engine_id, reason, joined, used, requested_at, ended_at))
+BOOST_DESCRIBE_STRUCT(NodeMark, (), (boot_id, agent, pilot, directory, cutoff, drained, connected))
 BOOST_DESCRIBE_ENUM(Phase, absent, queued, resting, assigned, succeeded, failed, cancelled)
 BOOST_DESCRIBE_STRUCT(DeviceMark, (), (drained, quarantined, quarantine_ends, waived_fault))
 BOOST_DESCRIBE_STRUCT(Progress, (), (submitted_at, eligible_at, started, cancelled, expired, replicas, excused))

@@ -36,6 +36,12 @@ std::vector<AttemptRecord> read_attempts(Rows rows) {
   return attempts;
 }
 
+std::vector<NodeRecord> read_node_records(Rows rows) {
+  std::vector<NodeRecord> records;
+  while (rows.next()) records.push_back({rows.column<Node>(), rows.column<NodeMark>()});
+  return records;
+}
+
 std::vector<JobId> read_ids(Rows rows) {
   std::vector<JobId> ids;
   while (rows.next()) ids.push_back(rows.column<JobId>());
@@ -60,15 +66,20 @@ void Store::set(std::string_view name, const Tree& value) {
 }
 
 void Store::put_node(const NodeRecord& record) {
-  database_.change("REPLACE INTO nodes VALUES (?, ?, ?)", record.node.name, record.boot_id, record.node);
+  database_.change("REPLACE INTO nodes VALUES (?, ?, ?)", record.node.name, record.mark, record.node);
 }
 
 std::optional<NodeRecord> Store::node(std::string_view name) {
-  Rows rows = database_.query("SELECT description, boot_id FROM nodes WHERE name = ?", name);
-  if (!rows.next()) return std::nullopt;
-  NodeRecord record;
-  rows.read(record.node, record.boot_id);
-  return record;
+  return only(read_node_records(database_.query("SELECT description, mark FROM nodes WHERE name = ?", name)));
+}
+
+std::vector<NodeRecord> Store::nodes() {
+  return read_node_records(database_.query("SELECT description, mark FROM nodes ORDER BY name"));
+}
+
+void Store::remove_node(std::string_view name) {
+  database_.change("DELETE FROM nodes WHERE name = ?", name);
+  database_.change("DELETE FROM device_marks WHERE node = ?", name);
 }
 
 void Store::put_mark(std::string_view node, std::string_view device, const DeviceMark& mark) {

@@ -42,7 +42,20 @@ struct AttemptRecord {
 
 struct NodeRecord {
   Node node;
-  std::string boot_id;
+  NodeMark mark;
+};
+
+struct TokenRecord {
+  std::string name;
+  std::string role;
+  Time created_at{};
+  std::optional<PilotId> pilot;
+};
+
+struct SiteRecord {
+  std::string name;
+  Tree document;
+  bool removed = false;
 };
 
 /// All that a server must not forget. Nothing is on disk before `commit`.
@@ -58,6 +71,24 @@ class Store {
 
   void put_node(const NodeRecord& record);
   [[nodiscard]] std::optional<NodeRecord> node(std::string_view name);
+  [[nodiscard]] std::vector<NodeRecord> nodes();
+  void remove_node(std::string_view name);
+
+  /// False if the name is taken.
+  bool add_token(const TokenRecord& token, const std::string& hash);
+  [[nodiscard]] std::optional<TokenRecord> token(const std::string& hash);
+  [[nodiscard]] std::vector<TokenRecord> tokens();
+  void remove_token(const std::string& name);
+
+  void put_site(const SiteRecord& site);
+  void mark_site_removed(const std::string& name);
+  void remove_site(const std::string& name);
+  [[nodiscard]] std::vector<SiteRecord> sites();
+  /// With an id of 0, as a new one.
+  PilotId put_pilot(const PilotRecord& pilot);
+  [[nodiscard]] std::vector<PilotRecord> live_pilots(const std::string& site);
+  /// All that live, and so many of those that have ended.
+  [[nodiscard]] std::vector<PilotRecord> recent_pilots(size_t ended);
 
   void put_mark(std::string_view node, std::string_view device, const DeviceMark& mark);
   [[nodiscard]] DeviceMark mark(std::string_view node, std::string_view device);

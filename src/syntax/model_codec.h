@@ -11,7 +11,7 @@ namespace allot {
 
 BOOST_DESCRIBE_ENUM(State, queued, running, succeeded, failed, cancelled)
 BOOST_DESCRIBE_ENUM(Ending, exited, stopped, timed_out, overran, lost, unstarted, locked_out)
-BOOST_DESCRIBE_ENUM(StopReason, none, cancelled, rank_ended, scaled_down, shutdown, over_share)
+BOOST_DESCRIBE_ENUM(StopReason, none, cancelled, rank_ended, scaled_down, shutdown, over_share, node_leaving)
 BOOST_DESCRIBE_ENUM(Spread, any, same_node, distinct_nodes)
 BOOST_DESCRIBE_ENUM(Channel, out, err)
 BOOST_DESCRIBE_ENUM(Verdict, fits, busy, held, patient, never)
@@ -23,7 +23,8 @@ BOOST_DESCRIBE_STRUCT(Device, (),
                       (vendor, type, model, id, index, memory, attributes, island, numa, declared, grouping, files,
                        shared_files, variables))
 BOOST_DESCRIBE_STRUCT(Core, (), (number, numa))
-BOOST_DESCRIBE_STRUCT(Node, (), (name, address, cpus, memory, attributes, devices, cores, fences, foreign_files))
+BOOST_DESCRIBE_STRUCT(Node, (),
+                      (name, address, cpus, memory, attributes, devices, cores, fences, foreign_files, declared))
 BOOST_DESCRIBE_STRUCT(DeviceClaim, (), (slot, charge))
 BOOST_DESCRIBE_STRUCT(Claim, (), (cpus, memory, devices, cores, labels))
 BOOST_DESCRIBE_STRUCT(Limits, (), (cpus, memory, denied_files))

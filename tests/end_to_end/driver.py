@@ -13,7 +13,7 @@ import yaml
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("ALLOT_BUILD", ROOT / "build")).resolve()
 PROGRAM = str(BUILD / "allot")
-PATIENCE = 60  # Seconds. Only a failing test ever waits this long.
+PATIENCE = int(os.environ.get("ALLOT_TEST_PATIENCE", 60))  # Seconds. Only a failing test ever waits this long.
 
 ALL_SAMPLES = ROOT.parent / "shared/samples"
 SAMPLES = ALL_SAMPLES / "devices"
@@ -69,6 +69,7 @@ class Allot:
             XDG_CONFIG_HOME=str(directory / "config"),
         )
         self.children = []
+        self.network = None
 
     def argv(self, *args):
         return [*self.prefix, PROGRAM, *args]
@@ -155,12 +156,39 @@ class Allot:
     def server_pid(self):
         return self.json("server", "status")["pid"]
 
+    def listen(self, *flags):
+        """Starts a server for agents and pilots alone."""
+        return self.json("server", "start", "--listen", "127.0.0.1:0", "--no-local", *flags)
+
+    def enter_own_network(self):
+        """One with only loopback, which also has an address that is not loopback's. False if that is not allowed."""
+        script = "ip link set lo up && ip address add 192.0.2.1/32 dev lo && echo && exec cat"
+        self.network = subprocess.Popen(
+            ["unshare", "-n", "sh", "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+        )
+        if self.network.stdout.readline():
+            self.prefix = ["nsenter", f"--net=/proc/{self.network.pid}/ns/net"]
+        return bool(self.prefix)
+
+    def nodes(self):
+        return {node["name"]: node["state"] for node in self.json("nodes")["nodes"]}
+
+    def add_site(self, **site):
+        self("pilot", "add", self.write("site.json", json.dumps({"name": "s", "poll": "500ms", **site})))
+
+    def pilots(self, *keys):
+        return list(map(operator.itemgetter(*keys), self.json("pilot", "list")["pilots"]))
+
     def close(self):
         for child in self.children:
-            child.kill()
+            # An agent that is killed leaves its tasks running.
+            child.send_signal(signal.SIGCONT)
+            child.terminate() if "agent" in child.args else child.kill()
             child.wait()
         self.write("go")
         self("server", "stop")
+        if self.network:
+            self.network.communicate()
         log = self.home / "server.log"
         text = log.read_text() if log.exists() else ""
         assert not any(sign in text for sign in ("Sanitizer", "runtime error", "terminate called", "allot: ")), text

@@ -23,6 +23,16 @@ SHOWING = [
     "devices",
 ]
 HARDWARE = ["devices drain", "devices restore", "doctor", "cdi"]
+CLUSTER = [
+    "agent",
+    "nodes drain",
+    "nodes remove",
+    "pilot add",
+    "pilot list",
+    "pilot remove",
+    "token create",
+    "token revoke",
+]
 SERVER = ["server start", "server stop", "server restart", "server status"]
 
 
@@ -31,11 +41,11 @@ def test_acceptance_cases():
     assert done.returncode == 0, done.stdout + done.stderr
 
 
-@pytest.mark.parametrize("command", ["run", "convert", *SHOWING, *HARDWARE, *SERVER])
+@pytest.mark.parametrize("command", ["run", "convert", *CLUSTER, *SHOWING, *HARDWARE, *SERVER])
 def test_every_command_has_help_and_a_place_in_the_manual(allot, command):
     text = allot(*command.split(), "--help").stdout
     assert f"Usage: allot {command}" in text
-    assert ("--json" in text) == (command != "run")
+    assert ("--json" in text) == (command not in ("run", "agent"))
     assert f"  {command} " in allot("--help").stdout
     assert f"`{command}" in (ROOT / "docs/commands.md").read_text()
     assert not allot.home.exists()

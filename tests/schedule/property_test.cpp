@@ -78,7 +78,7 @@ void add_islands(Rig& rig, const std::vector<Box>& fleet) {
     for (Slot slot = 0; slot < node.devices.size(); ++slot) {
       if (fleet[id].gpus[slot].island >= 0) node.devices[slot].island = fleet[id].gpus[slot].island;
     }
-    rig.scheduler.set_open(rig.scheduler.put_node(node), true);
+    rig.scheduler.set_access(rig.scheduler.put_node(node), Access::open);
   }
 }
 
@@ -130,7 +130,7 @@ void check_seats(std::vector<Box> fleet, const Wanted& wanted, const std::vector
 }
 
 void expect_all_returned(const Rig& rig) {
-  for (NodeId id = 0; id < rig.scheduler.fleet().nodes().size(); ++id) {
+  for (NodeId id = 0; id < rig.scheduler.fleet().id_limit(); ++id) {
     EXPECT_TRUE(rig.scheduler.ledger().free(id) == Free::all_of(rig.scheduler.fleet().node(id)));
   }
 }

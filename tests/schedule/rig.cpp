@@ -7,7 +7,7 @@ namespace allot {
 
 Rig::Rig(std::string_view fleet) {
   for (Node& node : read_fleet(fleet, Location::in("fleet.yaml"), FleetUse::whole).nodes)
-    scheduler.set_open(scheduler.put_node(std::move(node)), true);
+    scheduler.set_access(scheduler.put_node(std::move(node)), Access::open);
 }
 
 JobId Rig::submit(std::string_view yaml, std::set<JobId> after) {

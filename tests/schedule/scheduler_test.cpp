@@ -278,7 +278,7 @@ TEST(Pinning, TakesCoresNearTheDevice) {
       "1}]}]");
   Node node = rig.scheduler.fleet().node(0);
   for (size_t core = 0; core < 8; ++core) node.cores.push_back({core, core / 4});
-  rig.scheduler.set_open(rig.scheduler.put_node(node), true);
+  rig.scheduler.set_access(rig.scheduler.put_node(node), Access::open);
   EXPECT_EQ(rig.env(rig.submit("{devices: 'gpu, index == 1', cpus: 2}")).at("ALLOT_CPUS"), "4,5");
   EXPECT_EQ(rig.env(rig.submit("{devices: gpu, cpus: 3}")).at("ALLOT_CPUS"), "0,1,2");
   EXPECT_EQ(rig.env(rig.submit("cpus: 2")).at("ALLOT_CPUS"), "6,7");

@@ -1,6 +1,7 @@
 #include "cli/file_input.h"
 #include "cli/job_input.h"
 #include "cli/output.h"
+#include "engines/engine.h"
 #include "formats/openpai/openpai.h"
 #include "syntax/json.h"
 #include "syntax/yaml.h"
@@ -25,7 +26,9 @@ void complete(Translation& file, const std::string& name, const Arguments& argum
     const FleetReading fleet =
         read_fleet(file.documents, Location::in(name), to_hived ? FleetUse::whole : FleetUse::addition);
     if (to_hived) file.documents = {openpai::write_hived(fleet, file)};
-  } else if (file.content == Content::jobs) {
+  } else if (file.content == Content::sites) {
+    std::ranges::for_each(file.documents, read_site_for_engine);
+  } else {
     JobInput input;
     input.add(file.documents, name, keys_from(arguments));
     warn(input.losses);

@@ -1,23 +1,27 @@
 #include "agent/container.h"
 #include "cli/client.h"
-#include "cli/command.h"
+#include "cli/file_input.h"
 #include "cli/output.h"
+#include "cli/site_checks.h"
 #include "devices/checks.h"
 #include "devices/host_probe.h"
+#include "engines/engine.h"
 #include "os/fence.h"
 #include "os/host.h"
-#include "os/socket.h"
 #include "server/roster.h"
+#include "syntax/yaml.h"
 
 namespace allot {
 namespace {
 
 /// The file that was named, or else that of a server that runs here.
 Settings fleet_to_check(const Arguments& arguments) {
-  if (arguments.has("fleet")) return {arguments.value("fleet"), read_input(arguments.value("fleet"))};
-  Fd socket = connect_to(Home::from_environment().socket());
-  const Settings running =
-      socket ? from_tree<ServerStatus>(Client(std::move(socket)).get("server")).settings : Settings{};
+  if (arguments.has("fleet")) {
+    const Translation file = FileInput(arguments).read(arguments.value("fleet"), Content::fleet);
+    read_fleet(file.documents, Location::in(arguments.value("fleet")), FleetUse::addition);
+    return {arguments.value("fleet"), join(file.documents, "---\n", write_yaml)};
+  }
+  const Settings running = running_server().value_or(ServerStatus{}).settings;
   return running.rehearsal ? Settings{} : running;
 }
 
@@ -42,7 +46,7 @@ Check check_fences() {
   return {"fences", true, fmt::format("in force: {}{}", join(in_force, ", "), rest)};
 }
 
-int examine(const Arguments& arguments) {
+std::vector<Check> check_machine(const Arguments& arguments) {
   const Settings settings = fleet_to_check(arguments);
   const std::vector<Outlook> outlooks = look_once();
   const Node node = with_devices(discover_host(), outlooks);
@@ -55,7 +59,13 @@ int examine(const Arguments& arguments) {
   add(check_fleet(settings, node));
   add(check_containers(node, container_runtime()));
   add({check_fences()});
+  return checks;
+}
 
+int examine(const Arguments& arguments) {
+  std::vector<Check> checks = arguments.has("site") ? std::vector<Check>{} : check_machine(arguments);
+  for (const Tree& document : read_site_files(arguments.values("site"), arguments))
+    std::ranges::move(check_site(read_site_for_engine(document), running_server()), std::back_inserter(checks));
   Table table;
   for (const Check& check : checks) {
     table.add({check.ok ? "ok" : "FAIL", Path(check.subject).filename(), check.finding});
@@ -71,7 +81,9 @@ Command doctor_command() {
   return {.name = "doctor",
           .summary = "Check this machine's drivers, devices, containers and fences",
           .details = "It reports every failure, each with its fix, and then exits with 1. It needs no server.",
-          .flags = {{"fleet", "FILE", "Compare what this declares with what is found (default: the server's)"}},
+          .flags = {{"fleet", "FILE", "Compare what this declares with what is found (default: the server's)"},
+                    {"site", "FILE", "Check the route to a site and its engine instead"},
+                    {"only", "NAME", "Just this site of the file"}},
           .run = examine};
 }
 

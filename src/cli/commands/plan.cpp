@@ -14,7 +14,7 @@ constexpr size_t tasks_shown = 16;
 PlanView plan_on_file(const Arguments& arguments, const std::vector<Job>& jobs, const Strings& device_env) {
   FleetReading fleet = read_fleet_file(arguments.value("fleet"), arguments, FleetUse::whole);
   Scheduler empty;
-  for (Node& node : fleet.nodes) empty.set_open(empty.put_node(std::move(node)), true);
+  for (Node& node : fleet.nodes) empty.set_access(empty.put_node(std::move(node)), Access::open);
   return plan_jobs(empty.snapshot(), jobs, {device_env});
 }
 

@@ -11,8 +11,10 @@ namespace allot {
 namespace {
 
 std::vector<Flag> settings_flags() {
-  return {{"fleet", "FILE", "Add what cannot be discovered to this machine's node"},
+  return {{"fleet", "FILE", "Add what cannot be discovered to nodes, by name"},
           {"rehearse", "FILE", "Pretend to have this fleet; tasks really run, here"},
+          {"listen", "HOST:PORT", "Take agents and clients from other machines; port 0 is any"},
+          {"no-local", "", "Run no tasks on this machine, as on a login node"},
           device_env_flag(),
           {"mask-by", "index|id", "How masks name devices (default: index)"},
           {"cutoff", "TIME", "How long tasks go on without a server (default: 30m)"}};
@@ -29,6 +31,10 @@ std::optional<Settings> read_settings(const Arguments& arguments) {
       .rehearsal = arguments.has("rehearse"), .device_env = read_device_env(arguments), .mask_by_id = mask == "id"};
   if (arguments.has("cutoff"))
     settings.cutoff = located(Location::in("--cutoff"), [&] { return parse_duration(arguments.value("cutoff")); });
+  if (arguments.has("listen"))
+    settings.listen =
+        located(Location::in("--listen"), [&] { return Address::parse(arguments.value("listen")).text(); });
+  settings.no_local = arguments.has("no-local");
   if (settings.rehearsal || arguments.has("fleet")) {
     settings.fleet_file = arguments.value(settings.rehearsal ? "rehearse" : "fleet");
     const Translation file = FileInput(arguments).read(settings.fleet_file, Content::fleet);
@@ -54,6 +60,11 @@ void show(const ServerStatus& status, bool as_json) {
              std::to_string(status.unfinished_jobs) + (status.paused ? ", paused until work is asked for" : "")});
   print("the server runs as process {}{}\n{}", status.pid, status.on_demand ? ", and leaves when idle" : "",
         facts.text());
+  if (status.join.empty()) return;
+  print(
+      "another machine joins, with a token from 'allot token create --role agent' in ALLOT_TOKEN, by\n  allot agent "
+      "'{}'\n",
+      status.join);
 }
 
 /// Returns once the server has gone.
@@ -109,9 +120,9 @@ int stop(const Arguments& arguments) {
 }
 
 int status(const Arguments& arguments) {
-  Fd socket = connect_to(named_server().value_or(Home::from_environment().socket()));
-  if (!socket) fail("no server is running");
-  show(from_tree<ServerStatus>(Client(std::move(socket)).get("server")), arguments.json());
+  const std::optional<ServerStatus> running = running_server();
+  if (!running) fail("no server is running");
+  show(*running, arguments.json());
   return exit_yes;
 }
 

@@ -33,7 +33,8 @@ VendorFacts facts() {
           .always_masked = true,
           .out_of_memory = {"HIP out of memory", "HIP error: out of memory", "hipErrorOutOfMemory",
                             "HSA_STATUS_ERROR_OUT_OF_RESOURCES"},
-          .recordings = "rocm-smi --json, or a copy of /sys/class/kfd/kfd/topology"};
+          .recordings = "rocm-smi --json, or a copy of /sys/class/kfd/kfd/topology",
+          .device_plugin = "AMD's k8s-device-plugin, from ROCm"};
 }
 
 }  // namespace allot::amd

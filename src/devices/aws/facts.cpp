@@ -33,7 +33,8 @@ VendorFacts facts() {
           .mask = mask,
           .grouping = grouping,
           .out_of_memory = {"NRT_RESOURCE"},
-          .recordings = "neuron-ls"};
+          .recordings = "neuron-ls",
+          .device_plugin = "the AWS Neuron device plugin"};
 }
 
 }  // namespace allot::aws

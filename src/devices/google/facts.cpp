@@ -25,7 +25,8 @@ VendorFacts facts() {
           .mask_variables = {"TPU_VISIBLE_CHIPS"},
           .mask = mask,
           .grouping = grouping,
-          .out_of_memory = {"out of memory in memory space hbm"}};
+          .out_of_memory = {"out of memory in memory space hbm"},
+          .device_plugin = "GKE's TPU device plugin, which comes with a TPU node pool"};
 }
 
 }  // namespace allot::google

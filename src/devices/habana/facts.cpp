@@ -25,7 +25,8 @@ VendorFacts facts() {
           .mask = mask,
           .grouping = grouping,
           .out_of_memory = {"PT_DEVMEM Allocation failed"},
-          .recordings = "hl-smi"};
+          .recordings = "hl-smi",
+          .device_plugin = "the Intel Gaudi device plugin"};
 }
 
 }  // namespace allot::habana

@@ -15,7 +15,9 @@ VendorFacts facts() {
           .mask_variables = {"ASCEND_RT_VISIBLE_DEVICES", "ASCEND_VISIBLE_DEVICES"},
           .mask = mask,
           .out_of_memory = {"NPU out of memory"},
-          .recordings = "npu-smi info"};
+          .recordings = "npu-smi info",
+          .device_plugin = "the Ascend device plugin",
+          .resource = "huawei.com/Ascend910"};
 }
 
 }  // namespace allot::huawei

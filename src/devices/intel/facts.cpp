@@ -26,7 +26,9 @@ VendorFacts facts() {
           .mask_variables = {"ZE_AFFINITY_MASK", "ZE_FLAT_DEVICE_HIERARCHY", "ZE_ENABLE_PCI_ID_DEVICE_ORDER"},
           .mask = mask,
           .out_of_memory = {"XPU out of memory", "ERROR_OUT_OF_DEVICE_MEMORY"},
-          .recordings = "xpu-smi discovery -j"};
+          .recordings = "xpu-smi discovery -j",
+          .device_plugin = "Intel's GPU device plugin",
+          .resource = "gpu.intel.com/i915"};
 }
 
 }  // namespace allot::intel

@@ -35,7 +35,8 @@ VendorFacts facts() {
           .out_of_memory = {"CUDA out of memory", "CUDA error: out of memory", "CUDA_ERROR_OUT_OF_MEMORY",
                             "cudaErrorMemoryAllocation", "CUBLAS_STATUS_ALLOC_FAILED"},
           .cdi_command = "nvidia-ctk cdi generate --output=/etc/cdi/nvidia.yaml",
-          .recordings = "nvidia-smi -q -x, -L, topo -m, or --query-gpu as CSV"};
+          .recordings = "nvidia-smi -q -x, -L, topo -m, or --query-gpu as CSV",
+          .device_plugin = "NVIDIA's k8s-device-plugin, or its GPU Operator"};
 }
 
 }  // namespace allot::nvidia

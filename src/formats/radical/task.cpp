@@ -84,14 +84,7 @@ Strings read_lines(Section& task, std::string_view key) {
   return lines;
 }
 
-/// Upstream puts each argument in double quotes, where a shell fills in variables. Nothing else is left to the shell.
-std::string shell_word(const std::string& argument) {
-  static const RE2 variable(R"(\$(\w+|\{\w+\}))");
-  std::string word = shell_quote(argument, true);
-  RE2::GlobalReplace(&word, variable, R"('"\0"')");
-  return word;
-}
-
+/// Upstream puts each argument in double quotes, where a shell fills in variables.
 Strings read_command(Section& task, bool has_ranks) {
   Strings words{read_argument(task.required("executable"))};
   std::ranges::move(task.texts("arguments"), std::back_inserter(words));
@@ -153,13 +146,13 @@ void translate_task(const Tree& document, const Surroundings& /*around*/, Transl
   job.put_if(has_ranks, "ranks", size.ranks)
       .put_if(has_ranks && per_node > 0, "ranks_per_node", per_node)
       .put_if(has_ranks, "isolate_ranks", true)
+      .put_if(has_ranks && size.uses_mpi, "launcher", "mpi")
       .put("cpus", size.cores)
       .put_if(memory > 0, "memory", format_size(memory * mebibyte))
       .put("devices", read_devices(task, size.gpus))
       .put("time", timeout == nullptr ? "" : plain_number(timeout->text()) + 's')
       .put_if(priority != 0, "priority", priority)
       .put("env", read_environment(task, name, size));
-  if (size.uses_mpi && has_ranks) out.lose(task.where(), "MPI", "the ranks are started as plain processes");
 
   task.lose({"input_staging", "output_staging", "sandbox"},
             "a task works in its submitter's directory, and allot copies no files", out);

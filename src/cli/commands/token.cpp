@@ -1,0 +1,47 @@
+#include "cli/client.h"
+#include "cli/command.h"
+#include "cli/output.h"
+#include "protocol/submission.h"
+
+namespace allot {
+namespace {
+
+int make_token(const Arguments& arguments) {
+  TokenRequest request{arguments.operands.empty() ? "" : arguments.operands.front()};
+  if (arguments.has("role"))
+    request.role = located(Location::in("--role"), [&] { return enum_named<Role>(arguments.value("role")); });
+  const Tree answer = Client().post("tokens", to_tree(request));
+  arguments.json() ? print_json(answer) : print("{}\n", from_tree<TokenView>(answer).token.value_or(""));
+  return exit_yes;
+}
+
+int show_tokens(const Tree& answer, const Arguments& arguments) {
+  Table table({"NAME", "ROLE", "CREATED"});
+  for (const TokenView& token : from_tree<TokenList>(answer).tokens)
+    table.add({token.name, token.role, format_age(token.created_at)});
+  arguments.json() ? print_json(answer) : print_bytes(table.text());
+  return exit_yes;
+}
+
+}  // namespace
+
+std::vector<Command> token_commands() {
+  return {{.name = "token create",
+           .summary = "Print a new token, for an agent or a client elsewhere",
+           .details = "It is shown only this once. Whoever has an admin's token can run anything as you.",
+           .operands = {"[NAME]", 0, 1},
+           .flags = {{"role", "admin|agent", "An agent's can only join nodes (default: admin)"}},
+           .run = make_token},
+          {.name = "token list",
+           .summary = "List the tokens' names",
+           .run = [](const Arguments& arguments) { return show_tokens(Client().get("tokens"), arguments); }},
+          {.name = "token revoke",
+           .summary = "Revoke a token, and turn away the agents that use it",
+           .operands = {"NAME", 1, 1},
+           .run = [](const Arguments& arguments) {
+             return show_tokens(Client().post("tokens/" + url_escaped(arguments.operands.front()) + "/revoke"),
+                                arguments);
+           }}};
+}
+
+}  // namespace allot

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "devices/checks.h"
+#include "model/site.h"
+#include "protocol/settings.h"
+
+namespace allot {
+
+/// Each hop from here to the site's engine, and back to `server` if one runs. It submits nothing.
+std::vector<Check> check_site(const Site& site, const std::optional<ServerStatus>& server);
+
+}  // namespace allot

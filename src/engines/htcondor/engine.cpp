@@ -1,0 +1,78 @@
+#include <re2/re2.h>
+
+#include "engines/requests.h"
+
+namespace allot::htcondor {
+namespace {
+
+std::string write_pilot(const PilotOrder& order) {
+  const auto& [site, kind, name, agent] = order;
+  Strings lines{"batch_name = " + name,         "executable = agent.sh",       "arguments = $(Process)",
+                "transfer_input_files = token", "should_transfer_files = YES", "transfer_output_files = \"\"",
+                "output = log.$(Process)",      "error = log.$(Process)"};
+  if (!site.account.empty()) lines.push_back("accounting_group = " + site.account);
+  if (!site.image.empty()) lines.push_back("container_image = " + site.image);
+  if (whole_cpus(kind) > 0) lines.push_back(fmt::format("request_cpus = {}", whole_cpus(kind)));
+  if (mebibytes(kind) > 0) lines.push_back(fmt::format("request_memory = {}", mebibytes(kind)));
+  if (const size_t gpus = count_of_gpus(kind, {"request_gpus"}); gpus > 0)
+    lines.push_back(fmt::format("request_gpus = {}", gpus));
+  const auto devices = devices_to_ask_for(kind, {"require_gpus", "gpus_minimum"});
+  if (devices.size() == 1 && !devices.front().first.model.empty()) {
+    std::string words = devices.front().first.model;
+    RE2::GlobalReplace(&words, "[^[:alnum:]]", ".");
+    lines.push_back(fmt::format(R"re(require_gpus = regexp("(^|[ _-]){}([ _-].*)?$", DeviceName, "i"))re", words));
+  }
+  for (const std::string& line : kind.engine_args) {
+    if (!RE2::PartialMatch(line, R"(^[\w.+]+\s*=)"))
+      reject("engine_args: {} is not a line of a submit file, as in 'request_disk = 10GB'", quote(line));
+    lines.push_back(line);
+  }
+  return fmt::format("{}\nqueue {}\n", join(lines, "\n"), kind.nodes_per_pilot);
+}
+
+/// A pilot is a cluster, and is as far along as the furthest of its jobs that has not ended.
+std::optional<Standing> read_poll(const std::string& output, const std::string& id) {
+  constexpr std::string_view spooling = "16";
+  Standing standing;
+  for (const std::string& line : split(output, "\n")) {
+    const Strings row = row_for(line, id, '\t').value_or(Strings{});
+    if (row.size() < 4 || row[1] == "3" || row[1] == "4") continue;
+    if (row[1] == "5" && row[2] != spooling) return Standing{Standing::Phase::stuck, "held: " + row[3]};
+    if (row[1] != "1" && row[1] != "5") standing.phase = Standing::Phase::running;
+    if (standing.phase == Standing::Phase::gone) standing.phase = Standing::Phase::queued;
+  }
+  return standing;
+}
+
+// Files are spooled, since the schedd may not be allowed into a private directory, or may be on another machine. For
+// root, HTCondor's commands act as its own account, which needs a directory that it can enter.
+constexpr auto submit_lines = R"sh(if [ "$(id -u)" = 0 ]; then
+  ln -s "$(mktemp -d)" stage && cp -p token agent.sh job stage && cd -P stage
+  owner=$(condor_config_val CONDOR_IDS 2>/dev/null) || owner=condor
+  chown -R "${owner%.*}" .
+fi
+condor_submit -terse -spool job)sh";
+
+constexpr auto collect_lines =
+    R"sh([ -z "$id" ] || { condor_transfer_data "$id"; condor_rm "$id"; } >/dev/null 2>&1 || true
+cat log* stage/log* 2>/dev/null || true
+[ ! -L stage ] || rm -rf "$(readlink stage)")sh";
+
+}  // namespace
+
+Engine engine() {
+  return {.name = "htcondor",
+          .title = "HTCondor",
+          .write_pilot = write_pilot,
+          .prologue = "node=$1\nexport PATH=${PATH:-/usr/local/bin:/usr/bin:/bin} HOME=${HOME:-$PWD}",
+          .token_file = "$PWD/token",
+          .submit = submit_lines,
+          .id_pattern = R"((?m)^(\d+)\.0 - )",
+          .poll = "condor_q $ids -af:t ClusterId JobStatus HoldReasonCode HoldReason",
+          .read_poll = read_poll,
+          .cancel = "condor_rm \"$id\"",
+          .collect = collect_lines,
+          .probe = "condor_q -totals"};
+}
+
+}  // namespace allot::htcondor

@@ -1,0 +1,120 @@
+#include <re2/re2.h>
+
+#include "engines/requests.h"
+#include "syntax/draft.h"
+#include "syntax/json.h"
+
+namespace allot::nomad {
+namespace {
+
+Tree constraint(const std::string& left, const std::string& op, const std::string& right) {
+  return to_tree(Variables{{"LTarget", left}, {"Operand", op}, {"RTarget", right}});
+}
+
+/// Each is "TARGET OPERATOR VALUE".
+std::vector<Tree> constraints_in(const Strings& engine_args, bool on_devices) {
+  std::vector<Tree> found;
+  for (const std::string& argument : engine_args) {
+    std::array<std::string, 3> parts;
+    if (!RE2::FullMatch(argument, R"((\$\{\S+\}) +(\S+) *(.*))", parts.data(), &parts[1], &parts[2]))
+      reject("engine_args: {} is not a constraint, as in '${{meta.rack}} = r1'", quote(argument));
+    if (parts[0].starts_with("${device.") == on_devices) found.push_back(constraint(parts[0], parts[1], parts[2]));
+  }
+  return found;
+}
+
+Tree resources_for(const Kind& kind) {
+  std::vector<Tree> devices;
+  for (const auto& [device, count] : devices_to_ask_for(kind, {})) {
+    std::vector<Tree> constraints = constraints_in(kind.engine_args, true);
+    if (constraints.empty() && !device.model.empty())
+      constraints.push_back(
+          constraint("${device.model}", "regexp", "(?i)(^|[ _-])" + RE2::QuoteMeta(device.model) + "($|[ _-])"));
+    const std::string name = device.vendor == "unknown" ? device.type : device.vendor + '/' + device.type;
+    devices.push_back(Draft().put("Name", name).put("Count", count).put("Constraints", constraints).tree());
+  }
+  return Draft()
+      .put("CPU", std::max(kind.node.cpus, one_whole))
+      .put_if(mebibytes(kind) > 0, "MemoryMB", mebibytes(kind))
+      .put("Devices", devices)
+      .tree();
+}
+
+/// The token and the script are a variable of the job's own, which only it may read.
+Tree file_from_variable(const std::string& job, const std::string& item) {
+  const std::string text =
+      fmt::format(R"({{{{ with nomadVar "nomad/jobs/{}" }}}}{{{{ .{} }}}}{{{{ end }}}})", job, item);
+  return to_tree(
+      Variables{{"EmbeddedTmpl", text}, {"DestPath", "secrets/" + item}, {"Perms", "0600"}, {"ChangeMode", "noop"}});
+}
+
+std::string write_pilot(const PilotOrder& order) {
+  const auto& [site, kind, name, agent] = order;
+  const Tree config = Draft()
+                          .put("image", site.image)
+                          .put_if(!site.image.empty(), "network_mode", "host")
+                          .put("command", "bash")
+                          .put("args", Strings{"${NOMAD_SECRETS_DIR}/agent"})
+                          .tree();
+  const Tree task =
+      Draft()
+          .put("Name", "agent")
+          .put("Driver", site.image.empty() ? "raw_exec" : "docker")
+          .put("Config", config)
+          .put("KillTimeout", std::chrono::nanoseconds(site.warning).count())
+          .put("Templates", std::vector{file_from_variable(name, "token"), file_from_variable(name, "agent")})
+          .put("Resources", resources_for(kind))
+          .tree();
+  const Tree group = Draft()
+                         .put("Name", "pilot")
+                         .put("Count", kind.nodes_per_pilot)
+                         .put("RestartPolicy", Draft().put("Attempts", 0).put("Mode", "fail").tree())
+                         .put("ReschedulePolicy", Draft().put("Attempts", 0).put("Unlimited", false).tree())
+                         .put("Constraints", constraints_in(kind.engine_args, false))
+                         .put("Tasks", std::vector{task})
+                         .tree();
+  const Tree job = Draft()
+                       .put("ID", name)
+                       .put("Type", "batch")
+                       .put("NodePool", site.queue)
+                       .put("TaskGroups", std::vector{group})
+                       .tree();
+  return write_public_json(Draft().put("Job", job).tree(), true);
+}
+
+std::optional<Standing> read_poll(const std::string& output, const std::string& id) {
+  for (const Tree jobs = parse_json(output); const Tree& job : jobs.items()) {
+    if (job.find("ID") == nullptr || job.find("ID")->text() != id || job.find("Status") == nullptr) continue;
+    const std::string& status = job.find("Status")->text();
+    if (status == "pending") return Standing{Standing::Phase::queued, "no node has room"};
+    return Standing{status == "dead" ? Standing::Phase::gone : Standing::Phase::running};
+  }
+  return Standing{};
+}
+
+}  // namespace
+
+Engine engine() {
+  return {
+      .name = "nomad",
+      .title = "Nomad",
+      .write_pilot = write_pilot,
+      // NVIDIA's plugin sets a variable that only container runtimes heed.
+      .prologue =
+          "node=$NOMAD_ALLOC_INDEX\nexport HOME=${HOME:-$PWD}\n"
+          "case $NVIDIA_VISIBLE_DEVICES in GPU-* | MIG-*) export CUDA_VISIBLE_DEVICES=$NVIDIA_VISIBLE_DEVICES ;; esac",
+      .submit =
+          "nomad var put -force \"nomad/jobs/$name\" token=@token agent=@agent.sh >/dev/null\n"
+          "nomad job run -detach -json job >/dev/null\necho \"$name\"",
+      .id_pattern = R"((allot-[\w-]+))",
+      .poll = R"(nomad operator api "/v1/jobs?prefix=allot-&namespace=${NOMAD_NAMESPACE:-default}")",
+      .read_poll = read_poll,
+      .cancel = "nomad job stop -detach -yes \"$id\"",
+      .collect =
+          "nomad alloc logs -stderr -job \"$name\" agent 2>/dev/null || true\n"
+          "[ -z \"$id\" ] || nomad job stop -detach -purge -yes \"$id\" >/dev/null 2>&1 || true\nnomad var purge "
+          "\"nomad/jobs/$name\" >/dev/null",
+      .probe = "nomad node status"};
+}
+
+}  // namespace allot::nomad

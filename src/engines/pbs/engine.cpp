@@ -1,0 +1,58 @@
+#include <re2/re2.h>
+
+#include "engines/requests.h"
+
+namespace allot::pbs {
+namespace {
+
+std::string write_pilot(const PilotOrder& order) {
+  const auto& [site, kind, name, agent] = order;
+  Strings flags{"-N",  name, "-j", "oe", "-o",
+                "log", "-r", "n",  "-l", "walltime=" + clock_time(site.time.value_or(Duration{}))};
+  if (!site.queue.empty()) flags.insert(flags.end(), {"-q", site.queue});
+  if (!site.account.empty()) flags.insert(flags.end(), {"-A", site.account});
+  const std::string given = join(kind.engine_args, " ");
+  std::string chunks = fmt::format("select={}", kind.nodes_per_pilot);
+  if (whole_cpus(kind) > 0) chunks += fmt::format(":ncpus={}", whole_cpus(kind));
+  if (mebibytes(kind) > 0) chunks += fmt::format(":mem={}mb", mebibytes(kind));
+  if (const size_t gpus = count_of_gpus(kind, {"ngpus"}); gpus > 0) chunks += fmt::format(":ngpus={}", gpus);
+  if (given.find("select=") == std::string::npos) flags.insert(flags.end(), {"-l", chunks});
+  if (kind.nodes_per_pilot > 1 && given.find("place=") == std::string::npos)
+    flags.insert(flags.end(), {"-l", "place=scatter"});
+  flags.insert(flags.end(), kind.engine_args.begin(), kind.engine_args.end());
+  return "#!/bin/bash" + directives("#PBS", flags) + "cd \"$PBS_O_WORKDIR\"\n" + start_agents(order, "pbsdsh --");
+}
+
+std::optional<Standing> read_poll(const std::string& output, const std::string& id) {
+  const std::string quoted = RE2::QuoteMeta(id);
+  if (RE2::PartialMatch(output, "(?m)Unknown Job Id " + quoted + "$|\\s" + quoted + " Job has finished"))
+    return Standing{};
+  // Long values go on in lines that start with a tab.
+  const std::string unfolded = replace_all(output, "\n\t", "");
+  std::string record;
+  std::string state;
+  std::string comment;
+  if (!RE2::PartialMatch(unfolded, "Job Id: " + quoted + R"(\S*((?:\n +.*)*))", &record) ||
+      !RE2::PartialMatch(record, R"(\n +job_state = (\w))", &state))
+    return std::nullopt;
+  RE2::PartialMatch(record, R"(\n +comment = (.*))", &comment);
+  if (state == "F" || state == "C" || state == "X") return Standing{Standing::Phase::gone, comment};
+  return state == "Q" || state == "H" || state == "W" || state == "T" ? Standing{Standing::Phase::queued, comment}
+                                                                      : Standing{Standing::Phase::running};
+}
+
+}  // namespace
+
+Engine engine() {
+  return {.name = "pbs",
+          .title = "PBS",
+          .write_pilot = write_pilot,
+          .submit = "qsub job",
+          .id_pattern = R"((?m)^(\d+(?:\.[\w.-]+)?)$)",
+          .poll = "qstat -f $ids 2>&1 || true",
+          .read_poll = read_poll,
+          .cancel = "qdel \"$id\"",
+          .probe = "qstat -Q ${queue:+\"$queue\"}"};
+}
+
+}  // namespace allot::pbs

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "engines/engine.h"
+
+// What several engines' files have in common.
+namespace allot {
+
+/// The devices that a pilot is to ask for by default, each with its count: none if the site's own `engine_args` have
+/// any of these words.
+std::vector<std::pair<Device, size_t>> devices_to_ask_for(const Kind& kind, const Strings& words);
+size_t count_of_gpus(const Kind& kind, const Strings& words);
+
+/// Rounded up; 0 if not known.
+std::int64_t whole_cpus(const Kind& kind);
+inline std::int64_t mebibytes(const Kind& kind) { return kind.node.memory / mebibyte; }
+/// "04:00:00"
+std::string clock_time(Duration time);
+
+/// One line for each flag and the values that follow it.
+std::string directives(std::string_view prefix, const Strings& arguments);
+/// A batch script's last line. `launcher` is shell text that starts a command once on each node.
+std::string start_agents(const PilotOrder& order, std::string_view launcher);
+
+/// The cells of the first line of `output` whose first cell is `id`.
+std::optional<Strings> row_for(const std::string& output, const std::string& id, char separator);
+
+}  // namespace allot

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "engines/engine.h"
+
+// The shell scripts by which allot works an engine. Each goes to `shell_at` on standard input, so that nothing in it
+// is ever on a command line.
+namespace allot {
+
+/// What is the same for all of a server's pilots.
+struct Origin {
+  std::string program;  ///< Where allot is, on the server's machine.
+  std::string files;    ///< The directory for a site that names none, and has no `host`.
+};
+
+Strings shell_at(const Site& site);
+/// Runs the far end of a tunnel. With port 0 it takes any.
+Strings relay_at(const Site& site, const Origin& origin, int port);
+
+std::string agent_script(const Site& site, const Origin& origin, const std::string& pilot,
+                         const std::string& server_url);
+/// Prints the job's id.
+std::string submit_script(const PilotOrder& order, const Origin& origin, const std::string& token);
+/// Runs an engine's lines about one job.
+std::string job_script(const Site& site, const Origin& origin, const std::string& name, const std::string& id,
+                       std::string_view lines);
+/// Runs lines about the site, or about the jobs with these ids.
+std::string site_script(const Site& site, std::string_view lines, const Strings& ids = {});
+/// Sets $program.
+std::string find_program_lines(const Site& site, const Origin& origin);
+
+/// What the script printed. Throws a Failure that names the hop that failed, with its own message.
+std::string read_answer(const Site& site, const std::string& output, const std::string& errors);
+/// Throws a Failure if there is none.
+std::string read_id(const Site& site, const std::string& answer);
+
+}  // namespace allot

@@ -1,0 +1,57 @@
+#pragma once
+
+#include "model/node.h"
+#include "model/time.h"
+
+namespace allot {
+
+/// A kind of node that a pilot can ask for.
+struct Kind {
+  Node node;  ///< Named as the kind is. No CPUs or memory means that they are not known.
+  Strings engine_args;
+  bool ask_for_devices = true;
+  size_t nodes_per_pilot = 1;
+  size_t max_pilots = 1;
+};
+
+/// A cluster that another engine runs. docs/clusters.md says what each member means.
+struct Site {
+  std::string name;
+  std::string engine;
+  std::vector<Kind> kinds;
+
+  std::string host;
+  Strings ssh{"ssh"};
+  Strings login;
+  std::string files;
+  std::string server;
+  std::optional<bool> tunnel;
+  std::string tunnel_address;
+
+  std::string queue;
+  std::string account;
+  Strings launcher;
+  std::string image;
+  std::string program;
+  Strings setup;
+  std::string workdir;
+  bool declared = false;
+  std::string mask;
+
+  size_t max_pilots = 1;
+  std::optional<Duration> time;
+  Duration warning = std::chrono::minutes(1);
+  Duration idle = std::chrono::minutes(1);
+  Duration poll = std::chrono::seconds(30);
+
+  /// `is_reachable`: whether the server has a port that other machines could reach.
+  [[nodiscard]] bool needs_tunnel(bool is_reachable) const {
+    return tunnel.value_or(!host.empty() && server.empty() && !is_reachable);
+  }
+  /// How long a pilot takes work.
+  [[nodiscard]] std::optional<Duration> working_time() const {
+    return time ? std::optional(*time - std::min(warning, *time / 4)) : std::nullopt;
+  }
+};
+
+}  // namespace allot

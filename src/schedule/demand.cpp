@@ -1,0 +1,91 @@
+#include "schedule/demand.h"
+
+#include <algorithm>
+
+#include "schedule/place.h"
+
+namespace allot {
+namespace {
+
+/// Far more than pilots can start before the next look.
+constexpr size_t most_seated = 20'000;
+
+class DemandFinder {
+ public:
+  DemandFinder(const Scheduler& scheduler, const std::vector<std::vector<NodeId>>& kinds,
+               std::optional<Duration> lifetime)
+      : scheduler_(scheduler), kinds_(kinds), lifetime_(lifetime), ledger_(scheduler.fleet()) {
+    for (size_t kind = 0; kind < kinds.size(); ++kind) {
+      for (const NodeId node : kinds[kind]) {
+        ledger_.reset(node);
+        kind_of_[node] = kind;
+      }
+      set_access(kind, Access::open);
+    }
+  }
+
+  /// For jobs that have the same wishes.
+  void add(const std::set<Turn>& line) {
+    std::set<size_t> taken;
+    for (const Wish& wish : scheduler_.queue().wishes_of(line.begin()->job)) {
+      if (kind_of_.empty() || (lifetime_ && wish.time > lifetime_)) continue;
+      for (const Turn& turn : line) {
+        if (!seat(*scheduler_.find(turn.job), wish.option, taken)) break;
+      }
+      for (const size_t kind : taken) set_access(kind, Access::away);
+    }
+    for (const size_t kind : taken) set_access(kind, Access::open);
+  }
+
+  std::vector<Demand> result() {
+    std::ranges::stable_sort(demands_, {}, &Demand::option);
+    return demands_;
+  }
+
+ private:
+  void set_access(size_t kind, Access access) {
+    for (const NodeId node : kinds_[kind]) ledger_.set_access(node, access);
+  }
+
+  /// False once there is no more room.
+  bool seat(const LiveJob& live, size_t option, std::set<size_t>& taken) {
+    auto starts = static_cast<size_t>(live.life.tasks().count(Phase::queued) / live.job().width());
+    if (const auto cap = live.job().max_running) starts = std::min(starts, *cap - live.reservations.size());
+    for (; starts > 0; --starts) {
+      const auto seats = ++seated_ > most_seated ? std::nullopt : place(ledger_, *live.shapes[option]);
+      if (!seats) return false;
+      for (const Seat& each : *seats) {
+        ledger_.take(each);
+        const size_t kind = *taken.insert(kind_of_.at(each.node)).first;
+        auto demand = std::ranges::find(demands_, kind, &Demand::kind);
+        if (demand == demands_.end()) demand = demands_.insert(demand, {kind, 0, option});
+        demand->option = std::min(demand->option, option);
+        demand->nodes += used_.insert(each.node).second ? 1 : 0;
+      }
+    }
+    return true;
+  }
+
+  const Scheduler& scheduler_;
+  const std::vector<std::vector<NodeId>>& kinds_;
+  std::optional<Duration> lifetime_;
+  Ledger ledger_;
+  std::map<NodeId, size_t> kind_of_;
+  std::set<NodeId> used_;
+  std::vector<Demand> demands_;
+  size_t seated_ = 0;
+};
+
+}  // namespace
+
+std::vector<Demand> find_demand(const Scheduler& scheduler, const std::vector<std::vector<NodeId>>& kinds,
+                                std::optional<Duration> lifetime, std::optional<JobId> only) {
+  DemandFinder finder(scheduler, kinds, lifetime);
+  const Queue& queue = scheduler.queue();
+  if (only) finder.add({scheduler.find(*only)->turn()});
+  for (auto turn = queue.next_front(); turn && !only; turn = queue.next_front(turn))
+    finder.add(queue.line_of(turn->job));
+  return finder.result();
+}
+
+}  // namespace allot

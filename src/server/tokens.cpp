@@ -1,0 +1,33 @@
+#include "server/tokens.h"
+
+#include "os/host.h"
+#include "os/tls.h"
+#include "spec/fields.h"
+
+namespace allot {
+
+TokenView create_token(Store& store, const TokenRequest& request, Time now, std::optional<PilotId> pilot) {
+  constexpr size_t made_up_length = 8;
+  const std::string name =
+      request.name.empty() ? "token-" + random_token().substr(0, made_up_length) : read_word(Tree::of(request.name));
+  const std::string secret = "allot_" + random_token();
+  if (!store.add_token({name, name_of(request.role), now, pilot}, sha256(secret)))
+    fail("there is a token named {} already; revoke it, or choose another name", quote(name));
+  return {name, name_of(request.role), now, secret};
+}
+
+std::optional<Caller> authenticate(Store& store, std::string_view authorization) {
+  const Strings words = split(authorization, " ");
+  const auto known =
+      words.size() == 2 && lower(words.front()) == "bearer" ? store.token(sha256(words.back())) : std::nullopt;
+  if (!known) return std::nullopt;
+  return Caller{known->name, enum_named<Role>(known->role), known->pilot};
+}
+
+TokenList list_tokens(Store& store) {
+  TokenList list;
+  for (const TokenRecord& token : store.tokens()) list.tokens.push_back({token.name, token.role, token.created_at});
+  return list;
+}
+
+}  // namespace allot
