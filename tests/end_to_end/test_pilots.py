@@ -17,7 +17,8 @@ STAND_INS = {
         "qsub": START + f'[ -e "$SPOOL/../hold" ] || {{ export PBS_O_WORKDIR=$PWD; {RUN} }}; echo $id.head',
         "qstat": f"""shift; for id; do
   if [ -e "$SPOOL/../hold" ] && [ ! -e "$SPOOL/../deleted$id" ]; then
-    printf 'Job Id: %s\\n    job_state = Q\\n    comment = Not Running: Insufficient amount of resour\\n\\tce: ngpus\\n\\n' $id
+    printf 'Job Id: %s\\n    job_state = Q\\n' $id
+    printf '    comment = Not Running: Insufficient amount of resour\\n\\tce: ngpus\\n\\n'
   elif {RUNS}; then printf 'Job Id: %s\\n    Job_Name = x\\n    job_state = R\\n\\n' $id
   else echo "qstat: $id Job has finished, use -x or -H to obtain historical job information" >&2; fi
 done""",
@@ -25,7 +26,9 @@ done""",
     },
     "lsf": {
         "bsub": START + RUN + 'echo "Job <$id> is submitted to queue <normal>."',
-        "bjobs": f'shift 3; for id; do if {RUNS}; then echo "$id|RUN|-"; else echo "Job <$id> is not found" >&2; fi; done',
+        "bjobs": f"""shift 3; for id; do
+  if {RUNS}; then echo "$id|RUN|-"; else echo "Job <$id> is not found" >&2; fi
+done""",
         "bkill": "true",
     },
 }
