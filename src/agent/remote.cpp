@@ -119,7 +119,8 @@ class RemoteAgent {
   void join(Knock& welcomed) {
     forget_other_servers(welcomed.answer.header("allot-server"));
     patience_ = parse_duration(welcomed.answer.header("allot-cutoff"));
-    HttpClient& connection = welcomed.connection.value();
+    if (!welcomed.connection) return;
+    HttpClient& connection = *welcomed.connection;
     address_ =
         options_.address.empty() && options_.server.socket.empty() ? connection.own_address().host : options_.address;
     auto uplink = std::make_unique<Uplink>(loop_, std::move(connection).into_link(loop_), patience_,

@@ -45,7 +45,9 @@ JobStatus Client::status(const Reference& reference, Duration patience) {
 
 std::unique_ptr<Link> Client::upgrade(const std::string& route, EventLoop& loop) {
   call({.method = "GET", .target = route, .headers = {{"connection", "upgrade"}, {"upgrade", link_protocol}}});
-  return std::exchange(connection_, {}).value().into_link(loop);
+  std::optional<HttpClient> connection = std::exchange(connection_, {});
+  if (!connection) fail("the server closed the connection");
+  return std::move(*connection).into_link(loop);
 }
 
 HttpMessage Client::call(HttpMessage request) {

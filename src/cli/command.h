@@ -63,6 +63,7 @@ Command run_command();
 Command submit_command();
 Command plan_command();
 Command convert_command();
+Command export_command();
 Command jobs_command();
 Command tasks_command();
 Command status_command();

@@ -37,7 +37,7 @@ std::vector<Command> all_commands() {
                                 wait_command(),  cancel_command(), retry_command(), scale_command()};
   std::ranges::move(node_commands(), std::back_inserter(commands));
   std::ranges::move(device_commands(), std::back_inserter(commands));
-  commands.insert(commands.end(), {doctor_command(), cdi_command(), convert_command()});
+  commands.insert(commands.end(), {doctor_command(), cdi_command(), convert_command(), export_command()});
   std::ranges::move(server_commands(), std::back_inserter(commands));
   commands.push_back(agent_command());
   std::ranges::move(pilot_commands(), std::back_inserter(commands));

@@ -77,6 +77,12 @@ std::vector<Tree> read_site_files(const Strings& names, const Arguments& argumen
   return sites;
 }
 
+Tree read_one_site(const std::string& name) {
+  std::vector<Tree> sites = read_site_files({name}, {.flags = {{"lossy", {}}}});
+  if (sites.size() > 1) reject_at(Location::in(name), "the file holds {} sites, and this takes one", sites.size());
+  return std::move(sites.front());
+}
+
 FleetReading read_fleet_file(const std::string& name, Arguments arguments, FleetUse use) {
   if (!arguments.operands.empty()) arguments.flags.erase("format");
   const Translation file = FileInput(arguments).read(name, Content::fleet);

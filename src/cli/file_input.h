@@ -29,6 +29,8 @@ class FileInput {
 
 /// The sites of these files, or the one that `--only` names. Losses are refused, unless there is `--lossy`.
 std::vector<Tree> read_site_files(const Strings& names, const Arguments& arguments);
+/// Rejects a file that holds several.
+Tree read_one_site(const std::string& name);
 /// With a warning for each loss. `--format` counts only if there is no other file for it to be about.
 FleetReading read_fleet_file(const std::string& name, Arguments arguments, FleetUse use);
 

@@ -171,7 +171,7 @@ JobInput read_jobs(const Arguments& arguments) {
     if (std::error_code ignored; name != "-" && !arguments.command && !exists(Path(name), ignored))
       reject("there is no job file {}; to run a command, put '--' before it", quote(name));
     Translation file = files.read(name, Content::jobs);
-    std::ranges::move(file.losses, std::back_inserter(input.losses));
+    for (Strings* all : {&input.untranslated, &input.losses}) std::ranges::copy(file.losses, std::back_inserter(*all));
     input.add(file.documents, name, keys);
   }
   files.finish();
@@ -184,14 +184,16 @@ JobInput read_jobs(const Arguments& arguments) {
 Submission read_submission(const Arguments& arguments) {
   JobInput input = read_jobs(arguments);
   const bool lossy = arguments.has("lossy");
+  const bool direct = arguments.has("direct");
+  if (direct) input.losses = input.untranslated;  // The server knows what the engine can say.
   if (!lossy && !input.losses.empty()) reject("{}\n--lossy runs the job without that", join(input.losses, "\n"));
   warn(input.losses);
   for (size_t i = 0; i < input.jobs.size(); ++i) {
     const Tree& document = input.documents[i].job;
     require_commands(input.jobs[i], document.where());
     const std::string& workdir = input.jobs[i].workdir;
-    if (std::error_code ignored; !workdir.empty() && !is_directory(Path(workdir), ignored) && !named_server() &&
-                                 !running_server().value_or(ServerStatus{}).has_other_machines) {
+    if (std::error_code ignored; !workdir.empty() && !direct && !is_directory(Path(workdir), ignored) &&
+                                 !named_server() && !running_server().value_or(ServerStatus{}).has_other_machines) {
       reject_at(document.find("workdir")->where(), "the workdir {} is not a directory", quote(workdir));
     }
   }

@@ -20,7 +20,8 @@ Tree keys_from(const Arguments& arguments);
 struct JobInput {
   std::vector<JobDocument> documents;
   std::vector<Job> jobs;
-  Strings losses;
+  Strings untranslated;  ///< What other systems' files ask for that no job can.
+  Strings losses;        ///< Those, and what allot itself cannot honour.
 
   /// Lays the keys over each of a file's documents, checks it, and gives any warnings.
   void add(const std::vector<Tree>& given, const std::string& file, const Tree& keys);

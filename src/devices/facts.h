@@ -45,6 +45,8 @@ struct VendorFacts {
   /// What Kubernetes needs to advertise it, and under which name if that is not DOMAIN/TYPE.
   std::string_view device_plugin;
   std::string_view resource;
+  /// As its driver names them, for engines that can compare only whole names.
+  Strings products;
 
   [[nodiscard]] bool covers(const Device& device) const { return device.vendor == name && device.type == type; }
 };

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "model/site.h"
+#include "export/export.h"
 #include "syntax/tree.h"
 
 namespace allot {
@@ -20,6 +20,21 @@ struct PilotOrder {
   const Kind& kind;
   std::string name;   ///< Unique among all servers' pilots, and fit to be a name in any engine.
   std::string agent;  ///< The script that runs on each node. It is also in the file `agent.sh`.
+};
+
+/// The shell lines by which allot follows a job that it has handed over. Those left empty are the ones for pilots.
+struct Following {
+  std::string_view submit;
+  /// Lets a job run that has been placed, where nodes share no files through which alternatives could agree.
+  std::string_view admit;
+  /// Prints what is known of: "started NODE", "option NUMBER", "exit CODE" and "note TEXT", a line each.
+  std::string_view progress;
+  /// These print what the task has written, from the byte $from on, counted from 1.
+  std::string_view output;
+  std::string_view errors = "true";
+  /// Removes what the job left in the engine.
+  std::string_view clear;
+  bool runs_ranks = false;
 };
 
 /// Another scheduler, as shell lines and the reading of what they print.
@@ -55,6 +70,17 @@ struct Engine {
   std::string_view probe;
   /// What is wrong with the site, given what `probe` printed: each a finding and its fix.
   std::vector<std::pair<std::string, std::string>> (*read_probe)(const Site& site, const std::string& output) = nullptr;
+
+  /// A user's job in the engine's own language; null if it has none.
+  std::string (*write_job)(Export& out) = nullptr;
+  /// Null if a file holds only one job.
+  std::string (*join_jobs)(const Strings& files, bool json) = nullptr;
+  std::string_view extension = ".sh";
+  bool has_json = false;
+  bool has_options = false;
+  /// Whether tests mean something only through a site's kinds of node.
+  bool needs_kinds = false;
+  Following following;
 };
 
 /// Rejects an unknown engine with an InputError.

@@ -16,6 +16,8 @@ Strings command_at(const Site& site, const std::string& remote, Strings local) {
   return command;
 }
 
+}  // namespace
+
 std::string write_file_lines(std::string_view name, const std::string& content) {
   std::string mark = "END_OF_FILE";
   while (content.find(mark) != std::string::npos) mark += '_';
@@ -27,8 +29,6 @@ std::string last_lines(const std::string& text) {
   const Strings lines = split(text, "\r\n");
   return printable(join(Strings(lines.end() - std::min(kept, std::ssize(lines)), lines.end()), "; "));
 }
-
-}  // namespace
 
 Strings shell_at(const Site& site) { return command_at(site, "sh -s", {"sh", "-s"}); }
 

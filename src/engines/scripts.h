@@ -25,9 +25,12 @@ std::string job_script(const Site& site, const Origin& origin, const std::string
                        std::string_view lines);
 /// Runs lines about the site, or about the jobs with these ids.
 std::string site_script(const Site& site, std::string_view lines, const Strings& ids = {});
+std::string write_file_lines(std::string_view name, const std::string& content);
 /// Sets $program.
 std::string find_program_lines(const Site& site, const Origin& origin);
 
+/// The end of a tool's message, on one line.
+std::string last_lines(const std::string& text);
 /// What the script printed. Throws a Failure that names the hop that failed, with its own message.
 std::string read_answer(const Site& site, const std::string& output, const std::string& errors);
 /// Throws a Failure if there is none.

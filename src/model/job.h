@@ -87,6 +87,9 @@ struct Completion {
   std::optional<std::int64_t> fail_after;
 };
 
+/// Whether a job may run on devices that other tenants own.
+enum class Borrow : std::uint8_t { never, allowed, only };
+
 struct Job {
   std::string name;
   std::vector<Option> options;
@@ -106,6 +109,9 @@ struct Job {
   Strings ports;
   std::string workdir;
   Strings inherit;
+  std::string tenant;
+  Borrow borrow = Borrow::never;
+  Variables engine_require;  ///< By engine, in its own language.
   bool keep_logs = true;
   bool isolate_ranks = false;
   bool mpi = false;     ///< Its ranks are those of one MPI_COMM_WORLD.

@@ -37,6 +37,7 @@ struct Site {
   std::string workdir;
   bool declared = false;
   std::string mask;
+  std::string device_class;
 
   size_t max_pilots = 1;
   std::optional<Duration> time;

@@ -132,6 +132,12 @@ std::string join(const Strings& pieces, std::string_view separator) {
   return result;
 }
 
+void add_new(Strings& all, const Strings& more) {
+  for (const std::string& each : more) {
+    if (std::ranges::count(all, each) == 0) all.push_back(each);
+  }
+}
+
 std::string abridge(const Strings& first, size_t total) {
   const std::string shown = join(first, ", ");
   return total > first.size() ? fmt::format("{} and {} more", shown, total - first.size()) : shown;

@@ -39,6 +39,9 @@ std::string expand(std::string_view text, const Variables& known);
 Strings split(std::string_view text, std::string_view separators);
 std::string join(const Strings& pieces, std::string_view separator);
 
+/// Appends those that are not there yet.
+void add_new(Strings& all, const Strings& more);
+
 /// Joins what `describe` says of each item.
 template <class Items, class Describe>
 std::string join(const Items& items, std::string_view separator, Describe describe) {

@@ -37,7 +37,7 @@ class BeastReader final : public HttpReader {
       if (error) reject("bad HTTP: {}", error.message());
       // Beast would merge a chunked message's trailers into its headers.
       if (parser_->chunked()) reject("chunked messages are not taken; send a Content-Length");
-      if (!gate_ || parser_->is_done() || !parser_->get().body().empty()) continue;
+      if (!gate_ || parser_->is_done() || !(*parser_).get().body().empty()) continue;
       if (HttpMessage head = convert(parser_->get()); !gate_(head)) {
         head.last = true;
         return head;

@@ -19,6 +19,7 @@ struct Submission {
   std::vector<JobDocument> jobs;
   Context context;
   bool lossy = false;
+  Tree direct;  ///< The site whose engine is to get the jobs: its document, or the name of one that was added.
 };
 
 struct RetryRequest {
@@ -57,7 +58,7 @@ struct PlanRequest {
 };
 
 BOOST_DESCRIBE_STRUCT(JobDocument, (), (job, origin))
-BOOST_DESCRIBE_STRUCT(Submission, (), (key, jobs, context, lossy))
+BOOST_DESCRIBE_STRUCT(Submission, (), (key, jobs, context, lossy, direct))
 BOOST_DESCRIBE_STRUCT(RetryRequest, (), (changes))
 BOOST_DESCRIBE_STRUCT(ScaleRequest, (), (tasks))
 BOOST_DESCRIBE_STRUCT(DeviceRequest, (), (devices, reason))

@@ -78,8 +78,8 @@ void LifeCycle::become_eligible(Time now) {
   if (!progress_.eligible_at) progress_.eligible_at = now;
 }
 
-std::vector<Attempt> LifeCycle::begin(size_t ranks) {
-  const TaskIndex first = tasks_.first_queued().value_or(0);
+std::vector<Attempt> LifeCycle::begin(size_t ranks, std::optional<TaskIndex> task) {
+  const TaskIndex first = task ? *task : tasks_.first_queued().value_or(0);
   const Range range{first, first + static_cast<TaskIndex>(ranks)};
   TaskRecord record = tasks_.at(first).in(Phase::assigned);
   ++record.attempts;
@@ -87,8 +87,8 @@ std::vector<Attempt> LifeCycle::begin(size_t ranks) {
   tasks_.set(range, record);
   progress_.started = true;
   std::vector<Attempt> attempts;
-  for (TaskIndex task = range.first; task < range.end; ++task)
-    attempts.push_back({.task = task, .number = record.attempts});
+  for (TaskIndex rank = range.first; rank < range.end; ++rank)
+    attempts.push_back({.task = rank, .number = record.attempts});
   return attempts;
 }
 

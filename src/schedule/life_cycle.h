@@ -46,8 +46,8 @@ class LifeCycle {
   [[nodiscard]] Time queue_deadline() const;
 
   void become_eligible(Time now);
-  /// Assigns the first queued task, which must exist, or all ranks of a gang.
-  std::vector<Attempt> begin(size_t ranks);
+  /// Assigns a queued task, by default the first, or all ranks of a gang.
+  std::vector<Attempt> begin(size_t ranks, std::optional<TaskIndex> task = {});
   void end(const Attempt& attempt, const Outcome& outcome, Time now);
   /// In place of `end`: the task goes again with more device memory, and uses no retry.
   void escalate(const Attempt& attempt, const Outgrown& outgrown);

@@ -11,7 +11,7 @@ namespace {
 
 bool wants_room(const LiveJob& live) {
   const std::optional<size_t>& cap = live.job().max_running;
-  return live.life.tasks().count(Phase::queued) > 0 && (!cap || live.reservations.size() < *cap);
+  return !live.direct && live.life.tasks().count(Phase::queued) > 0 && (!cap || live.reservations.size() < *cap);
 }
 
 bool all_last(const Ledger& ledger, const Placement& seats, Time until) {

@@ -80,10 +80,10 @@ bool Scheduler::is_withheld(const Seat& seat) const {
   return std::ranges::any_of(seat.claim.devices, overdrawn);
 }
 
-void Scheduler::admit(JobId id, LifeCycle life, std::set<JobId> awaited) {
+void Scheduler::admit(JobId id, LifeCycle life, std::set<JobId> awaited, bool direct) {
   for (const JobId other : awaited) dependents_.emplace(other, id);
   JobShapes shapes = shapes_.intern(life.job());
-  jobs_.emplace(id, LiveJob{id, std::move(life), std::move(awaited), std::move(shapes)});
+  jobs_.emplace(id, LiveJob{id, std::move(life), std::move(awaited), std::move(shapes)}).first->second.direct = direct;
   touch(id);
 }
 
@@ -108,12 +108,15 @@ void Scheduler::end(AttemptId id, const Outcome& outcome, Time now) {
   touch(live.id);
 
   if (live.job().gang) return end_rank(live, reservation, attempt, outcome, now);
-  if (live.life.verdict(live.job().options[reservation.option], every_task) != State::running) {
-    live.life.conclude();
-    stop(live, every_task, StopReason::cancelled);
-  }
+  conclude_if_settled(live, live.job().options[reservation.option]);
   if (outcome.succeeded() && outcome.runtime() < short_task) brisk_.insert(live.id);
   if (reservation.attempts.empty()) release(live, reservation.id);
+}
+
+void Scheduler::conclude_if_settled(LiveJob& live, const Option& option) {
+  if (live.life.verdict(option, every_task) == State::running) return;
+  live.life.conclude();
+  stop(live, every_task, StopReason::cancelled);
 }
 
 bool Scheduler::escalate(LiveJob& live, const Reservation& reservation, const Attempt& attempt) {
@@ -213,6 +216,11 @@ void Scheduler::touch(JobId id) {
 }
 
 void Scheduler::stop(LiveJob& live, Range tasks, StopReason reason) {
+  for (auto& [first, attempts] : live.elsewhere) {
+    // They need no server, and the next one finds them again.
+    if (first < tasks.first || first >= tasks.end || reason == StopReason::shutdown) continue;
+    for (Attempt& attempt : attempts) attempt.stopping = reason;
+  }
   for (const ReservationId id : live.reservations) {
     Reservation& reservation = reservations_.at(id);
     // From the back, so that stopping the running attempt cannot start one that is about to be stopped.

@@ -20,6 +20,8 @@ struct LiveJob {
   Outgrown outgrown;  ///< That of the task that is next, for which the shapes are made.
   std::set<ReservationId> reservations;
   Time wake = never;
+  bool direct = false;                                  ///< Another engine places it.
+  std::map<TaskIndex, std::vector<Attempt>> elsewhere;  ///< What runs there, by the first task of each crew.
 
   [[nodiscard]] const Job& job() const { return life.job(); }
   [[nodiscard]] Turn turn() const { return {-job().priority, id}; }
@@ -50,9 +52,14 @@ class Scheduler {
   void withhold(NodeId node, std::vector<Occupant> withheld);
 
   /// Takes a new or stored job, which starts only once all of `awaited` have succeeded.
-  void admit(JobId id, LifeCycle life, std::set<JobId> awaited = {});
+  void admit(JobId id, LifeCycle life, std::set<JobId> awaited = {}, bool direct = false);
   /// Takes a stored reservation of an admitted job.
   void restore(Reservation reservation);
+
+  // For a direct job: the engine has started, or ended, a queued task with its crew.
+  const std::vector<Attempt>& begin_elsewhere(JobId id, TaskIndex task);
+  void restore_elsewhere(JobId id, std::vector<Attempt> attempts);
+  void end_elsewhere(JobId id, TaskIndex task, const Outcome& outcome, Time now);
 
   /// An attempt that is not open is ignored, so a report may be repeated.
   void end(AttemptId id, const Outcome& outcome, Time now);
@@ -92,6 +99,7 @@ class Scheduler {
   void touch(JobId id);
   void stop(LiveJob& live, Range tasks, StopReason reason);
   void release(LiveJob& live, ReservationId id);
+  void conclude_if_settled(LiveJob& live, const Option& option);
   bool escalate(LiveJob& live, const Reservation& reservation, const Attempt& attempt);
   [[nodiscard]] bool is_withheld(const Seat& seat) const;
   void end_rank(LiveJob& live, const Reservation& reservation, const Attempt& attempt, const Outcome& outcome,

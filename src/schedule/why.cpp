@@ -32,6 +32,8 @@ Explanation Scheduler::explain(JobId id, Time now) const {
   if (live.life.tasks().count(Phase::queued) == 0)
     return {reason_apart_from_room(live, now).value_or("no task is waiting")};
 
+  if (live.direct) return {reason_apart_from_room(live, now).value_or("it waits for room")};
+
   Explanation explanation{.options = report_options(snapshot(now), live.job(), live.shapes,
                                                     now - live.life.progress().eligible_at.value_or(now))};
   const bool possible = std::ranges::any_of(live.shapes, &Shape::possible);

@@ -97,7 +97,8 @@ void get_log(const Call& call) {
   Logs::Excerpt excerpt =
       call.state().logs.read(job, attempt, call.number("from", 0),
                              channel.empty() ? std::nullopt : std::optional(enum_named<Channel>(channel)));
-  const bool open = call.state().scheduler.reservations().holding(attempt) != nullptr;
+  const auto record = call.state().store.attempt(job, attempt);
+  const bool open = record && !record->outcome;
   call.respond({.headers = {{"content-type", "application/octet-stream"},
                             {"allot-next", std::to_string(excerpt.next)},
                             {"allot-more", excerpt.more ? "true" : "false"},

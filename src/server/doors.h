@@ -23,7 +23,7 @@ class Doors final : public Outside {
   /// For programs on this machine.
   [[nodiscard]] std::string url() const;
   [[nodiscard]] std::string join_url() const;
-  [[nodiscard]] std::string fingerprint() const { return port_ ? credentials_->fingerprint() : ""; }
+  [[nodiscard]] std::string fingerprint() const { return port_ && credentials_ ? credentials_->fingerprint() : ""; }
   /// What other machines call this one; empty if they cannot reach it.
   [[nodiscard]] std::string public_host() const { return port_ && !on_loopback_ ? port_->host : ""; }
 

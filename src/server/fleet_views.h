@@ -6,7 +6,7 @@
 namespace allot {
 
 /// By name.
-std::vector<NodeView> view_nodes(const Scheduler& scheduler, const Health& health, const Nodes& nodes);
+std::vector<NodeView> view_nodes(const Scheduler& scheduler, const Health& health, const Nodes& known);
 /// What is known of a device without a server.
 DeviceView view_device(const Node& node, const Device& device);
 void add_reading(DeviceView& view, const Reading& reading);

@@ -19,8 +19,11 @@ bool is_working(const Foreman::Pilot& pilot) { return pilot.record.state < Pilot
 }  // namespace
 
 Foreman::Foreman(ServerState& state, Nodes& nodes, Outside& outside, Site site, bool removed)
-    : state_(state), nodes_(nodes), outside_(outside) {
-  known_.emplace(state.scheduler, std::move(site), removed);
+    : state_(state),
+      nodes_(nodes),
+      outside_(outside),
+      known_(std::make_unique<KnownSite>(state.scheduler, std::move(site), removed)),
+      errands_(state, outside) {
   for (PilotRecord& record : state.store.live_pilots(this->site().name)) {
     const size_t kind = known_->kind_named(record.kind).value_or(0);
     pilots_.push_back({.record = std::move(record), .kind = kind});
@@ -39,15 +42,15 @@ void Foreman::check_fits(const Site& site) const {
 
 void Foreman::redefine(Site site, bool removed) {
   if (pilots_.empty()) outside_.close_way_from(site.name);
-  known_.emplace(state_.scheduler, std::move(site), removed);
+  known_ = nullptr;  // First, since its nodes have the names of the next one's.
+  known_ = std::make_unique<KnownSite>(state_.scheduler, std::move(site), removed);
   demand_.clear();
   way_ = {};
-  trouble_.clear();
-  quiet_until_ = {};
+  errands_.forget_trouble();
 }
 
 void Foreman::abandon() {
-  errand_ = nullptr;
+  errands_.abandon();
   while (!pilots_.empty()) close(pilots_.front());
 }
 
@@ -72,21 +75,11 @@ void Foreman::review(Pilot& pilot, bool taking_work) {
   };
   const auto is_leaving = [&](NodeId node) { return nodes_.members().at(node).leaving.has_value(); };
   if (const size_t now = std::ranges::count_if(nodes, is_connected); std::exchange(pilot.connected, now) > now)
-    poll_soon();
+    errands_.poll_soon();
   pilot.idle = pilot.connected > 0 && std::ranges::none_of(nodes, is_busy);
 
-  PilotRecord& record = pilot.record;
-  const PilotRecord before = record;
-  Time used_at{};
-  for (const NodeId node : nodes) {
-    used_at = std::max(used_at, nodes_.members().at(node).used_at);
-    record.used = record.used || nodes_.members().at(node).used;
-    if (!record.joined) record.reason = shortfall(state_.scheduler.fleet().node(node), site().kinds[pilot.kind]);
-    record.joined = true;
-  }
-  if (record.joined && record.state == PilotState::queued) record.state = PilotState::running;
-  if (record.used && !before.used) known_->note_success(pilot.kind);
-  if (record != before) state_.store.put_pilot(record);
+  const Time used_at = take_stock(pilot, nodes);
+  const PilotRecord& record = pilot.record;
 
   // Ranks that need several pilots keep the first until the rest have come.
   const bool awaits_company = pilots_wanted(pilot.kind) > 1 && count(pilot.kind, is_pending) > 0;
@@ -105,6 +98,22 @@ void Foreman::review(Pilot& pilot, bool taking_work) {
   for (const NodeId node : nodes) nodes_.send_off(node, record.reason);
   if (pilot.cancel_at == never && std::ranges::none_of(nodes, is_busy))
     pilot.cancel_at = state_.clock.now() + (nodes.empty() ? Duration{} : time_to_leave);
+}
+
+Time Foreman::take_stock(Pilot& pilot, const std::vector<NodeId>& nodes) {
+  PilotRecord& record = pilot.record;
+  const PilotRecord before = record;
+  Time used_at{};
+  for (const NodeId node : nodes) {
+    used_at = std::max(used_at, nodes_.members().at(node).used_at);
+    record.used = record.used || nodes_.members().at(node).used;
+    if (!record.joined) record.reason = shortfall(state_.scheduler.fleet().node(node), site().kinds[pilot.kind]);
+    record.joined = true;
+  }
+  if (record.joined && record.state == PilotState::queued) record.state = PilotState::running;
+  if (record.used && !before.used) known_->note_success(pilot.kind);
+  if (record != before) state_.store.put_pilot(record);
+  return used_at;
 }
 
 /// Asks for at most one more at a time, so that a site that refuses is not asked for many.
@@ -159,7 +168,7 @@ void Foreman::end(Pilot& pilot, const std::string& reason) {
   pilot.record.reason = reason;
   if (!pilot.record.joined) pilot.cancel_at = state_.clock.now();
   state_.store.put_pilot(pilot.record);
-  poll_soon();
+  errands_.poll_soon();
 }
 
 size_t Foreman::count(size_t kind, const std::function<bool(const Pilot&)>& which) const {

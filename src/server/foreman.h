@@ -2,13 +2,13 @@
 
 #include <list>
 
+#include "server/errands.h"
 #include "server/nodes.h"
-#include "server/outside.h"
 #include "server/sites.h"
 
 namespace allot {
 
-/// Keeps as many pilots on one site as the waiting work calls for. It runs one of the engine's commands at a time.
+/// Keeps as many pilots on one site as the waiting work calls for.
 class Foreman {
  public:
   struct Pilot {
@@ -40,12 +40,14 @@ class Foreman {
   [[nodiscard]] const KnownSite& known() const { return *known_; }
   [[nodiscard]] const std::list<Pilot>& pilots() const { return pilots_; }
   /// Why the engine cannot be reached, or pilots cannot reach the server.
-  [[nodiscard]] const std::string& trouble() const { return way_.trouble.empty() ? trouble_ : way_.trouble; }
+  [[nodiscard]] const std::string& trouble() const { return way_.trouble.empty() ? errands_.trouble() : way_.trouble; }
   [[nodiscard]] bool is_at_rest() const { return pilots_.empty() && demand_.empty(); }
 
  private:
   // foreman.cpp: what should be
   void review(Pilot& pilot, bool taking_work);
+  /// Returns when its nodes last had work.
+  Time take_stock(Pilot& pilot, const std::vector<NodeId>& nodes);
   void balance();
   void request(size_t kind);
   void end(Pilot& pilot, const std::string& reason);
@@ -59,25 +61,17 @@ class Foreman {
   void collect(Pilot& pilot);
   void note(Pilot& pilot, const Standing& standing);
   void close(Pilot& pilot);
-  void run(const std::string& script, std::function<void(const std::string&)> answered,
-           std::function<void(const std::string&)> failed = {});
-  void poll_soon();
   [[nodiscard]] std::string script_for(const Pilot& pilot, std::string_view lines) const;
   [[nodiscard]] std::string name_of(const Pilot& pilot) const;
 
   ServerState& state_;
   Nodes& nodes_;
   Outside& outside_;
-  std::optional<KnownSite> known_;
+  std::unique_ptr<KnownSite> known_;
   std::list<Pilot> pilots_;
   std::vector<Demand> demand_;
   Outside::Way way_;
-  std::string trouble_;
-
-  std::unique_ptr<Subscription> errand_;
-  Time quiet_until_{};  // After an errand has failed.
-  Time poll_at_{};
-  Duration poll_interval_{};
+  Errands errands_;
 };
 
 }  // namespace allot

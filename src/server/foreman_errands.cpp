@@ -3,25 +3,15 @@
 #include "server/foreman.h"
 
 namespace allot {
-namespace {
-
-using namespace std::chrono_literals;
-
-constexpr Duration first_poll = 500ms;
-constexpr Duration pause_after_trouble = 5s;
-/// An engine may lose a cancellation.
-constexpr Duration cancel_again = 1min;
-
-}  // namespace
 
 void Foreman::act() {
   const Time now = state_.clock.now();
-  if (errand_ || pilots_.empty() || now < quiet_until_) return;
+  if (!errands_.is_free() || pilots_.empty()) return;
   for (Pilot& pilot : pilots_) {
     if (pilot.record.state == PilotState::requested) return submit(pilot);
     if (pilot.record.state == PilotState::ended) return collect(pilot);
   }
-  if (now >= poll_at_) return poll();
+  if (errands_.poll_is_due()) return poll();
   for (Pilot& pilot : pilots_) {
     if (pilot.record.state == PilotState::ending && pilot.cancel_at <= now) return cancel(pilot);
   }
@@ -36,9 +26,9 @@ void Foreman::submit(Pilot& pilot) {
     pilot.record.engine_id = read_id(site(), answer);
     pilot.record.state = PilotState::queued;
     state_.store.put_pilot(pilot.record);
-    poll_at_ = never;
+
     log("pilot {} is job {} in {}", name_of(pilot), pilot.record.engine_id, engine_named(site().engine).title);
-    poll_soon();
+    errands_.poll_soon();
   };
   const auto failed = [this, &pilot, is_own = !token.empty()](const std::string& message) {
     if (is_own) known_->note_failure(pilot.kind, message, state_.clock.now());
@@ -46,36 +36,25 @@ void Foreman::submit(Pilot& pilot) {
     pilot.record.reason = is_own ? message : "the server ended before it was submitted";
     state_.store.put_pilot(pilot.record);
   };
-  run(token.empty() ? script_for(pilot, "cat id") : submit_script(order, outside_.origin(), token), answered, failed);
+  errands_.run(site(), token.empty() ? script_for(pilot, "cat id") : submit_script(order, outside_.origin(), token),
+               answered, failed);
 }
 
 /// It may have ended by itself meanwhile, which some engines call an error; the next poll tells.
 void Foreman::cancel(Pilot& pilot) {
   pilot.cancel_at = state_.clock.now() + cancel_again;
-  const auto done = [this](const std::string& /*words*/) { poll_soon(); };
-  run(script_for(pilot, engine_named(site().engine).cancel), done, done);
+  const auto done = [this](const std::string& /*words*/) { errands_.poll_soon(); };
+  errands_.run(site(), script_for(pilot, engine_named(site().engine).cancel), done, done);
 }
 
 void Foreman::poll() {
   Strings ids;
   for (const Pilot& pilot : pilots_) ids.push_back(pilot.record.engine_id);
-  poll_interval_ = std::clamp(poll_interval_ * 3 / 2, first_poll, std::max(site().poll, first_poll));
-  poll_at_ = state_.clock.now() + poll_interval_;
-  const Engine& engine = engine_named(site().engine);
-  run(site_script(site(), engine.poll, ids), [this, &engine, ids](const std::string& answer) {
+  errands_.poll(site(), ids, [this](const std::string& id, const Standing& standing) {
     for (Pilot& pilot : pilots_) {
-      if (std::ranges::count(ids, pilot.record.engine_id) == 0) continue;
-      const auto standing = engine.read_poll(answer, pilot.record.engine_id);
-      if (!standing)
-        fail("{} does not tell of job {}, but says: {}", engine.title, pilot.record.engine_id, quote(trim(answer)));
-      note(pilot, *standing);
+      if (pilot.record.engine_id == id) note(pilot, standing);
     }
   });
-}
-
-void Foreman::poll_soon() {
-  poll_interval_ = {};
-  poll_at_ = std::min(poll_at_, state_.clock.now() + first_poll);
 }
 
 void Foreman::note(Pilot& pilot, const Standing& standing) {
@@ -113,8 +92,8 @@ void Foreman::collect(Pilot& pilot) {
   };
   const std::string lines =
       fmt::format("{{ {}\n}} | tail -n 40\ncd /\nrm -rf \"$files/$name\"", engine_named(site().engine).collect);
-  run(script_for(pilot, lines), answered,
-      pilot.record.engine_id.empty() ? answered : std::function<void(const std::string&)>());
+  errands_.run(site(), script_for(pilot, lines), answered,
+               pilot.record.engine_id.empty() ? answered : std::function<void(const std::string&)>());
 }
 
 void Foreman::close(Pilot& pilot) {
@@ -124,28 +103,6 @@ void Foreman::close(Pilot& pilot) {
   state_.store.put_pilot(pilot.record);
   state_.store.remove_token(name_of(pilot));
   pilots_.remove_if([&](const Pilot& each) { return &each == &pilot; });
-}
-
-void Foreman::run(const std::string& script, std::function<void(const std::string&)> answered,
-                  std::function<void(const std::string&)> failed) {
-  errand_ = outside_.run(site(), script,
-                         [this, answered = std::move(answered), failed = std::move(failed)](const ToolResult& result) {
-                           const auto stumble = [&](const std::string& message) {
-                             if (failed) return failed(message);
-                             if (std::exchange(trouble_, message) != message) log("site {}: {}", site().name, message);
-                             quiet_until_ = state_.clock.now() + pause_after_trouble;
-                           };
-                           errand_ = nullptr;
-                           state_.touch();
-                           try {
-                             answered(read_answer(site(), result.output, result.errors));
-                             trouble_.clear();
-                           } catch (const Failure& failure) {
-                             stumble(failure.what());
-                           } catch (const InputError& garbled) {
-                             stumble(garbled.what());
-                           }
-                         });
 }
 
 std::string Foreman::script_for(const Pilot& pilot, std::string_view lines) const {

@@ -93,9 +93,10 @@ class TaskViewer {
   static void add_attempt(TaskView& task, const AttemptRecord& record) {
     task.attempt = record.attempt.number;
     task.node = record.node;
-    task.option = record.option + 1;
+    if (record.option) task.option = *record.option + 1;
     task.devices = record.device_ids;
     if (!record.outcome) {
+      task.started_at = record.since;
       if (record.attempt.stopping != StopReason::none) task.cause = "being stopped";
       return;
     }
@@ -145,7 +146,7 @@ std::string reason_for_end(const JobStatus& status) {
 
 Explanation explain_wait(ServerState& state, const LiveJob& live) {
   Explanation explanation = state.scheduler.explain(live.id, state.clock.now());
-  if (const std::string pilots = state.explain_pilots(live.id); !pilots.empty())
+  if (const std::string pilots = state.explain_engines(live.id); !pilots.empty())
     explanation.summary =
         explanation.summary.starts_with("it waits for room") ? pilots : explanation.summary + "; " + pilots;
   for (const JobId other : live.awaited) {
@@ -198,7 +199,8 @@ WhyView why_of(ServerState& state, const Reference& reference) {
   } else if (why.summary.empty() && !status.sample.empty()) {
     const TaskView& task = status.sample.front();
     why.summary =
-        fmt::format("nothing waits; {} got option {} on {}", task.id, task.option.value_or(1), task.node.value_or(""));
+        fmt::format("nothing waits; {} got {} on {}", task.id,
+                    task.option ? fmt::format("option {}", *task.option) : "an option", task.node.value_or(""));
   }
   return why;
 }

@@ -2,14 +2,20 @@
 
 #include <algorithm>
 
+#include "engines/direct.h"
 #include "launch/launch.h"
 #include "spec/job_file.h"
 #include "spec/task_list.h"
+#include "syntax/json.h"
 
 namespace allot {
 namespace {
 
 std::shared_ptr<const Job> job_from(const Tree& document) { return std::make_shared<Job>(read_job(document).job); }
+
+DirectFile examine_for(const std::string& site, const Job& job) {
+  return examine_direct(job, {.site = read_site_for_engine(parse_json(site))});
+}
 
 bool has_task_in(const TaskTable& tasks, Range range, std::initializer_list<Phase> phases) {
   return std::ranges::any_of(tasks.spans(range),
@@ -23,6 +29,7 @@ struct Jobs::Arrival {
   std::shared_ptr<const Job> job;
   std::vector<JobId> after_known;
   std::vector<size_t> after_earlier;  // Positions in the same submission.
+  Strings warnings;
 };
 
 Jobs::Jobs(ServerState& state) : state_(state) {
@@ -42,7 +49,9 @@ Receipt Jobs::submit(const Submission& submission, const std::optional<Console>&
     receipt.jobs.push_back({id, look_up(state_, {id}).name});
   if (!receipt.jobs.empty()) return receipt;
 
-  const std::vector<Arrival> arrivals = examine(submission);
+  const std::string direct_site = direct_site_of(submission);
+  if (console && !direct_site.empty()) reject("'run' cannot hand a job to an engine; use 'submit'");
+  const std::vector<Arrival> arrivals = examine(submission, direct_site);
   if (console && arrivals.size() != 1) reject("'run' takes one job, not {}; 'submit' takes several", arrivals.size());
   if (console && !state_.scheduler.could_ever_fit(*arrivals.front().job)) {
     fail("nothing known could ever fit this job{}", describe_in_full(state_.scheduler.survey(*arrivals.front().job)));
@@ -50,19 +59,28 @@ Receipt Jobs::submit(const Submission& submission, const std::optional<Console>&
 
   const auto context = std::make_shared<Context>(submission.context);
   context->environment = inheritable(std::move(context->environment));
-  const SubmissionId source = state_.store.add_submission(submission.key, *context);
-  for (const auto& [job, after_known, after_earlier] : arrivals) {
+  const SubmissionId source = state_.store.add_submission(submission.key, *context, direct_site);
+  for (const auto& [job, after_known, after_earlier, warnings] : arrivals) {
+    add_new(receipt.warnings, warnings);
     Definition definition{source, after_known, console, submission.jobs[receipt.jobs.size()].job};
     for (const size_t position : after_earlier) definition.prerequisites.push_back(receipt.jobs[position].id);
     const JobId id = state_.store.define(std::nullopt, definition, *job);
     admit(id, {job, state_.clock.now()}, definition, context);
     receipt.jobs.push_back({id, job->name});
   }
-  add_warnings(receipt);
+  if (direct_site.empty()) add_warnings(receipt);
   return receipt;
 }
 
-std::vector<Jobs::Arrival> Jobs::examine(const Submission& submission) const {
+std::string Jobs::direct_site_of(const Submission& submission) const {
+  if (!submission.direct.is_scalar()) return submission.direct.is_null() ? "" : write_json(submission.direct);
+  for (const SiteRecord& site : state_.store.sites()) {
+    if (site.name == submission.direct.text() && !site.removed) return write_json(site.document);
+  }
+  reject("{} is neither a site file nor a site that was added", quote(submission.direct.text()));
+}
+
+std::vector<Jobs::Arrival> Jobs::examine(const Submission& submission, const std::string& direct_site) const {
   if (submission.jobs.empty()) reject("there is no job to submit");
   if (!submission.context.directory.starts_with('/'))
     reject("a submission needs context.directory, as an absolute path");
@@ -71,8 +89,14 @@ std::vector<Jobs::Arrival> Jobs::examine(const Submission& submission) const {
   const auto examine_one = [&](const Tree& document) {
     JobReading reading = read_job(document);
     require_commands(reading.job, {});
-    if (!reading.losses.empty() && !submission.lossy) reject("{}", reading.losses.front());
     Arrival arrival{std::make_shared<Job>(std::move(reading.job))};
+    if (!direct_site.empty()) {
+      const DirectFile found = examine_for(direct_site, *arrival.job);
+      arrival.warnings = reading.losses = found.losses;
+      add_new(arrival.warnings, found.warnings);
+    }
+    if (!reading.losses.empty() && !submission.lossy)
+      reject("{}\n--lossy runs the job without that", join(reading.losses, "\n"));
     for (const std::string& other : arrival.job->after) {
       const auto [first, last] = by_name.equal_range(other);
       std::for_each(first, last, [&](const auto& entry) { arrival.after_earlier.push_back(entry.second); });
@@ -98,7 +122,8 @@ void Jobs::admit(JobId id, LifeCycle life, const Definition& definition, std::sh
     if (state_.scheduler.find(other) != nullptr || look_up(state_, {other}).state != State::succeeded)
       awaited.insert(other);
   }
-  state_.scheduler.admit(id, std::move(life), std::move(awaited));
+  if (std::string site = state_.store.direct_site(definition.submission); !site.empty()) direct_[id] = std::move(site);
+  state_.scheduler.admit(id, std::move(life), std::move(awaited), direct_.contains(id));
   origins_[id] = {std::move(context), definition.console};
 }
 
@@ -129,13 +154,20 @@ void Jobs::retry(const Reference& target, const Tree& changes) {
   const auto job = job_from(definition.document);
   require_commands(*job, {});
 
+  if (const std::string site = state_.store.direct_site(definition.submission); !site.empty()) {
+    const Strings accepted = examine_for(site, *before).losses;
+    for (const std::string& loss : examine_for(site, *job).losses) {
+      if (std::ranges::count(accepted, loss) == 0) reject("{}", loss);
+    }
+  }
+
   const std::string id = to_string(target);
   if (job->gang != before->gang || job->indices != before->indices || job->gangs != before->gangs)
     reject("a retry cannot change which tasks {} has; submit a new job", id);
   if (!has_task_in(*tasks_of(state_, target.job), target.tasks(), {Phase::failed, Phase::cancelled}))
     fail("nothing of {} has failed or was cancelled", id);
   if (live != nullptr && job->gang) fail("the ranks of {} start together, and some have not ended yet", id);
-  if (live != nullptr && !live->reservations.empty() && !changes.entries().empty()) {
+  if (live != nullptr && (live->direct || !live->reservations.empty()) && !changes.entries().empty()) {
     fail("{} cannot be changed while some of its tasks run; wait for it or cancel it first", to_string(target.job));
   }
 

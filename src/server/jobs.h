@@ -28,17 +28,24 @@ class Jobs {
   void scale(JobId id, TaskIndex replicas);
 
   [[nodiscard]] const Origin& origin(JobId id) const { return origins_.at(id); }
-  void forget(JobId id) { origins_.erase(id); }
+  /// The live jobs that go to an engine, each with its site's document in JSON.
+  [[nodiscard]] const std::map<JobId, std::string>& direct() const { return direct_; }
+  void forget(JobId id) {
+    origins_.erase(id);
+    direct_.erase(id);
+  }
 
  private:
   struct Arrival;
 
-  [[nodiscard]] std::vector<Arrival> examine(const Submission& submission) const;
+  [[nodiscard]] std::vector<Arrival> examine(const Submission& submission, const std::string& direct_site) const;
+  [[nodiscard]] std::string direct_site_of(const Submission& submission) const;
   void admit(JobId id, LifeCycle life, const Definition& definition, std::shared_ptr<const Context> context);
   void add_warnings(Receipt& receipt);
 
   ServerState& state_;
   std::map<JobId, Origin> origins_;
+  std::map<JobId, std::string> direct_;
 };
 
 /// Throws NotFound if there is no such job, or it has no such task.

@@ -182,7 +182,7 @@ std::vector<NodeId> Nodes::find(const Strings& names) const {
   return found;
 }
 
-void Nodes::drain(const Strings& names, std::optional<std::string> reason) {
+void Nodes::drain(const Strings& names, const std::optional<std::string>& reason) {
   for (const NodeId node : find(names)) {
     members_.at(node).mark.drained = reason;
     refresh(node);

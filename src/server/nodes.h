@@ -52,7 +52,7 @@ class Nodes {
   void write_off(NodeId node);
 
   // These take users' names for nodes, and change nothing if they throw.
-  void drain(const Strings& names, std::optional<std::string> reason);
+  void drain(const Strings& names, const std::optional<std::string>& reason);
   void remove(const Strings& names);
 
   /// When the tasks of a node that is away are sure to have been stopped.

@@ -23,13 +23,14 @@ Server::Server(Clock& clock, Store& store, Logs& logs, Roster& roster, Outside& 
     : hooks_(std::move(hooks)),
       idle_time_(terms.idle),
       paused_(terms.paused),
-      state_{clock,
-             store,
-             logs,
-             terms.settings,
-             clock.alarm([this] { settle(); }),
-             name_kept_in(store),
-             [this](JobId job) { return pilots_.explain(job); }},
+      state_{
+          clock,
+          store,
+          logs,
+          terms.settings,
+          clock.alarm([this] { settle(); }),
+          name_kept_in(store),
+          [this](JobId job) { return jobs_.direct().contains(job) ? couriers_.explain(job) : pilots_.explain(job); }},
       jobs_(state_),
       health_(state_),
       nodes_(state_, roster, health_),
@@ -38,6 +39,7 @@ Server::Server(Clock& clock, Store& store, Logs& logs, Roster& roster, Outside& 
       attachments_(state_, jobs_, agents_, [this] { prepare_for_run(); }),
       waiters_(state_),
       pilots_(state_, nodes_, outside),
+      couriers_(state_, jobs_, outside),
       returns_(clock.alarm([this] { nodes_.await_no_more(); })),
       idle_(clock.alarm([this] {
         if (!has_work()) hooks_.leave(Departure::idle);
@@ -53,9 +55,11 @@ void Server::settle() {
   state_.touched = false;
   state_.store.record(changes, scheduler, now);
   const Time next_look = ready_ ? pilots_.decide(!stopping_ && !paused_) : never;
+  couriers_.decide(!stopping_ && !paused_);
   state_.store.commit();
 
-  state_.due->set(state_.touched ? at_once : std::min(scheduler.next_deadline(), next_look));
+  const Time next_errand = couriers_.act();
+  state_.due->set(state_.touched ? at_once : std::min({scheduler.next_deadline(), next_look, next_errand}));
   agents_.carry_out(changes);
   if (ready_) pilots_.act();
   nodes_.tidy();
@@ -91,7 +95,7 @@ bool Server::may_leave() {
     if (!reservation.attempts.empty() && (member.connected || member.mark.agent.empty())) return false;
   }
   leave_by_ = std::min(leave_by_, state_.clock.now() + time_to_end_pilots);
-  return !pilots_.any_pilot() || state_.clock.now() >= leave_by_;
+  return (!pilots_.any_pilot() && !couriers_.any_withdrawing()) || state_.clock.now() >= leave_by_;
 }
 
 void Server::note_use() {
@@ -99,7 +103,7 @@ void Server::note_use() {
 }
 
 bool Server::has_work() const {
-  if (pilots_.any_pilot()) return true;
+  if (pilots_.any_pilot() || couriers_.any()) return true;
   return paused_ ? !state_.scheduler.reservations().all().empty() : !state_.scheduler.jobs().empty();
 }
 

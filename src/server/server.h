@@ -1,6 +1,7 @@
 #pragma once
 
 #include "server/attachments.h"
+#include "server/couriers.h"
 #include "server/pilots.h"
 #include "server/waiters.h"
 
@@ -72,6 +73,7 @@ class Server {
   Attachments attachments_;
   Waiters waiters_;
   Pilots pilots_;
+  Couriers couriers_;
   std::unique_ptr<Alarm> returns_;  // Ends the wait for the last server's agents.
   std::unique_ptr<Alarm> idle_;
 };

@@ -16,8 +16,8 @@ struct ServerState {
   Settings settings;
   std::unique_ptr<Alarm> due;  ///< For the next round of deciding, storing and telling.
   std::string name;  ///< Random, and kept with the store: tells this server's pilots and reservations from another's.
-  /// What pilots have to do with a job's wait.
-  std::function<std::string(JobId)> explain_pilots;
+  /// What pilots, or the engine that it was handed to, have to do with a job's wait.
+  std::function<std::string(JobId)> explain_engines;
   Scheduler scheduler{store.next_id()};
   bool touched = false;  ///< Since the round that is under way made its decisions.
 

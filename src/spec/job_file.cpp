@@ -6,6 +6,7 @@
 #include "devices/facts.h"
 #include "spec/options.h"
 #include "spec/task_list.h"
+#include "syntax/model_codec.h"
 
 namespace allot {
 namespace {
@@ -156,6 +157,9 @@ JobReading read_job(const Tree& document) {
   job.ports = read_ports(fields);
   job.workdir = fields.text("workdir");
   job.inherit = fields.words("inherit");
+  job.tenant = fields.text("tenant");
+  job.borrow = fields.read("borrow", enum_named<Borrow>).value_or(Borrow::never);
+  if (const Tree* engines = fields.find("engine_require")) job.engine_require = from_tree<Variables>(*engines);
   job.mpi = read_launcher(fields, job);
   job.expand = fields.flag("expand");
   job.escalate = fields.flag("escalate");

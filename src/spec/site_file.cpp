@@ -72,11 +72,11 @@ void read_route(const Fields& fields, Site& site) {
 
 Site read_site(const Tree& document) {
   constexpr std::int64_t usual_pilots = 4;
-  const Fields fields(
-      document, "site",
-      {"name",           "engine", "nodes",      "host",        "ssh",      "login", "files",   "server", "tunnel",
-       "tunnel_address", "queue",  "account",    "engine_args", "launcher", "image", "program", "setup",  "workdir",
-       "declared",       "mask",   "max_pilots", "time",        "warning",  "idle",  "poll"});
+  const Fields fields(document, "site",
+                      {"name",   "engine",  "nodes",          "host",    "ssh",         "login",       "files",
+                       "server", "tunnel",  "tunnel_address", "queue",   "account",     "engine_args", "launcher",
+                       "image",  "program", "setup",          "workdir", "declared",    "mask",        "max_pilots",
+                       "time",   "warning", "idle",           "poll",    "device_class"});
   Site site{.name = read_word(fields.required("name")), .engine = lower(fields.required("engine").text())};
   read_route(fields, site);
   site.queue = read_line(fields, "queue");
@@ -88,6 +88,7 @@ Site read_site(const Tree& document) {
   site.workdir = read_line(fields, "workdir");
   site.declared = fields.flag("declared");
   site.mask = read_line(fields, "mask");
+  site.device_class = read_line(fields, "device_class");
   site.max_pilots = fields.integer("max_pilots", 0, most_pilots).value_or(usual_pilots);
   site.time = fields.read("time", parse_duration);
   if (site.time && *site.time < std::chrono::seconds(1))

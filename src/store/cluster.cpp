@@ -1,4 +1,4 @@
-// The part of the store that is about other machines: tokens, sites and pilots.
+// The part of the store that is about other machines: tokens, sites, pilots and handovers.
 #include "store/store.h"
 
 namespace allot {
@@ -77,6 +77,33 @@ std::vector<PilotRecord> Store::recent_pilots(size_t ended) {
       database_.query("SELECT record, id FROM pilots WHERE ended_at IS NULL OR id IN (SELECT id FROM pilots WHERE "
                       "ended_at IS NOT NULL ORDER BY id DESC LIMIT ?) ORDER BY id",
                       ended));
+}
+
+HandoverId Store::put_handover(const HandoverRecord& handover) {
+  return HandoverId{database_.change("REPLACE INTO handovers VALUES (NULLIF(?, 0), ?)", handover.id, handover)};
+}
+
+void Store::remove_handover(HandoverId id) { database_.change("DELETE FROM handovers WHERE id = ?", id); }
+
+std::vector<HandoverRecord> Store::handovers() {
+  std::vector<HandoverRecord> handovers;
+  for (Rows rows = database_.query("SELECT record, id FROM handovers ORDER BY id"); rows.next();) {
+    handovers.push_back(rows.column<HandoverRecord>());
+    rows.read(handovers.back().id);
+  }
+  return handovers;
+}
+
+/// Each has a reservation of its own number, which holds nothing and says where it ran.
+void Store::add_attempts_elsewhere(const HandoverRecord& handover, const std::string& node,
+                                   std::optional<size_t> option, std::int64_t next_id) {
+  for (const Attempt& attempt : handover.attempts) {
+    database_.change("INSERT INTO reservations VALUES (?, ?, ?, ?, ?, 0, '{}', '[]', '[]', ?, 1)", attempt.id,
+                     handover.job, attempt.task, option, node, handover.started_at);
+    database_.change("INSERT INTO attempts VALUES (?1, ?2, ?3, ?4, ?1, ?5, NULL)", attempt.id, handover.job,
+                     attempt.task, attempt.number, attempt.stopping);
+  }
+  set("next_id", to_tree(next_id));
 }
 
 }  // namespace allot

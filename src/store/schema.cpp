@@ -26,7 +26,9 @@ CREATE INDEX live_pilots ON pilots (site) WHERE ended_at IS NULL;
 
 CREATE TABLE device_marks (node TEXT, device TEXT, mark TEXT NOT NULL, PRIMARY KEY (node, device)) STRICT;
 
-CREATE TABLE submissions (id INTEGER PRIMARY KEY, key TEXT UNIQUE, context TEXT NOT NULL) STRICT;
+CREATE TABLE submissions (id INTEGER PRIMARY KEY, key TEXT UNIQUE, direct_site TEXT NOT NULL, context TEXT NOT NULL) STRICT;
+
+CREATE TABLE handovers (id INTEGER PRIMARY KEY AUTOINCREMENT, record TEXT NOT NULL) STRICT;
 
 -- What was asked for. The document can be large, so it comes last and apart from what keeps changing.
 CREATE TABLE definitions (
@@ -68,7 +70,7 @@ CREATE TABLE reservations (
   id INTEGER PRIMARY KEY,
   job INTEGER NOT NULL REFERENCES jobs,
   first_task INTEGER NOT NULL,
-  option INTEGER NOT NULL,
+  option INTEGER,
   node TEXT NOT NULL,
   job_group INTEGER NOT NULL,
   claim TEXT NOT NULL,

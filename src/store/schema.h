@@ -44,7 +44,40 @@ struct PilotRecord {
   bool operator==(const PilotRecord&) const = default;
 };
 
+enum class HandoverId : std::int64_t {};
+enum class OfferState : std::uint8_t { made, queued, closed, cleared };
+
+/// One of a task's alternatives, as a job of the engine's.
+struct Offer {
+  size_t option = 0;
+  OfferState state = OfferState::made;
+  Time made_at{};
+  std::string engine_id;
+  std::string reason;
+};
+
+/// One try of a direct job's task, from before the engine hears of it until nothing is left there.
+struct HandoverRecord {
+  HandoverId id{};
+  JobId job{};
+  TaskIndex task = 0;
+  std::vector<Offer> offers;
+  std::optional<size_t> winner;   ///< The offer that started.
+  std::vector<Attempt> attempts;  ///< While it runs.
+  Time started_at{};
+  bool withdrawn = false;  ///< No offer is wanted any more.
+  // How much of its output is in the log.
+  std::int64_t pieces = 0;
+  std::int64_t output_bytes = 0;
+  std::int64_t error_bytes = 0;
+};
+
 // These names are stored: add to them, never rename.
+BOOST_DESCRIBE_ENUM(OfferState, made, queued, closed, cleared)
+BOOST_DESCRIBE_STRUCT(Offer, (), (option, state, made_at, engine_id, reason))
+BOOST_DESCRIBE_STRUCT(Attempt, (), (id, task, number))
+BOOST_DESCRIBE_STRUCT(HandoverRecord, (),
+                      (job, task, offers, winner, attempts, started_at, withdrawn, pieces, output_bytes, error_bytes))
 BOOST_DESCRIBE_ENUM(PilotState, requested, queued, running, ending, ended)
 BOOST_DESCRIBE_STRUCT(PilotRecord, (), (site, kind, state, engine_id, reason, joined, used, requested_at, ended_at))
 BOOST_DESCRIBE_STRUCT(NodeMark, (), (boot_id, agent, pilot, directory, cutoff, drained, connected))

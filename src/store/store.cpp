@@ -8,7 +8,7 @@ const std::string select_jobs =
     "= id ";
 
 const std::string select_attempts =
-    "SELECT a.id, task, number, stopping, outcome, reservation, node, option, device_ids "
+    "SELECT a.id, task, number, stopping, outcome, reservation, node, option, device_ids, since "
     "FROM attempts a JOIN reservations r ON r.id = reservation WHERE a.job = ? ";
 
 std::vector<JobRecord> read_jobs(Rows rows) {
@@ -31,7 +31,7 @@ std::vector<AttemptRecord> read_attempts(Rows rows) {
   std::vector<AttemptRecord> attempts;
   while (rows.next()) {
     AttemptRecord& record = attempts.emplace_back(AttemptRecord{read_attempt(rows)});
-    rows.read(record.outcome, record.reservation, record.node, record.option, record.device_ids);
+    rows.read(record.outcome, record.reservation, record.node, record.option, record.device_ids, record.since);
   }
   return attempts;
 }
@@ -91,9 +91,13 @@ DeviceMark Store::mark(std::string_view node, std::string_view device) {
       .value_or(DeviceMark{});
 }
 
-SubmissionId Store::add_submission(const std::string& key, const Context& context) {
+SubmissionId Store::add_submission(const std::string& key, const Context& context, const std::string& direct_site) {
   return SubmissionId{
-      database_.change("INSERT INTO submissions (key, context) VALUES (NULLIF(?, ''), ?)", key, context)};
+      database_.change("INSERT INTO submissions VALUES (NULL, NULLIF(?, ''), ?, ?)", key, direct_site, context)};
+}
+
+std::string Store::direct_site(SubmissionId id) {
+  return database_.value<std::string>("SELECT direct_site FROM submissions WHERE id = ?", id).value_or("");
 }
 
 std::vector<JobId> Store::jobs_submitted_as(const std::string& key) {

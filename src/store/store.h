@@ -36,8 +36,9 @@ struct AttemptRecord {
   std::optional<Outcome> outcome;
   ReservationId reservation{};
   std::string node;
-  size_t option = 0;
+  std::optional<size_t> option;  ///< An engine that has options of its own may not tell.
   Strings device_ids;
+  Time since{};
 };
 
 struct NodeRecord {
@@ -90,10 +91,20 @@ class Store {
   /// All that live, and so many of those that have ended.
   [[nodiscard]] std::vector<PilotRecord> recent_pilots(size_t ended);
 
+  /// With an id of 0, as a new one.
+  HandoverId put_handover(const HandoverRecord& handover);
+  void remove_handover(HandoverId id);
+  [[nodiscard]] std::vector<HandoverRecord> handovers();
+  /// For one that has just started.
+  void add_attempts_elsewhere(const HandoverRecord& handover, const std::string& node, std::optional<size_t> option,
+                              std::int64_t next_id);
+
   void put_mark(std::string_view node, std::string_view device, const DeviceMark& mark);
   [[nodiscard]] DeviceMark mark(std::string_view node, std::string_view device);
 
-  SubmissionId add_submission(const std::string& key, const Context& context);
+  /// `direct_site` is the document, in JSON, of the site whose engine gets its jobs; else empty.
+  SubmissionId add_submission(const std::string& key, const Context& context, const std::string& direct_site = {});
+  [[nodiscard]] std::string direct_site(SubmissionId id);
   /// Those of the submission with this key, if there was one.
   [[nodiscard]] std::vector<JobId> jobs_submitted_as(const std::string& key);
   [[nodiscard]] Context context(SubmissionId id);

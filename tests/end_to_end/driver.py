@@ -20,6 +20,26 @@ SAMPLES = ALL_SAMPLES / "devices"
 ONE_GPU = "nodes: [{name: box, cpus: 64, memory: 64GiB, devices: [{vendor: nvidia, type: gpu, memory: 24GiB}]}]"
 TWO_BOXES = "nodes: [{name: box, count: 2, cpus: 64, devices: [{vendor: nvidia, type: gpu, model: H100, count: 2}]}]"
 UNTIL_GO = "while [ ! -e go ]; do sleep 0.02; done"
+HOSTILE_WORDS = [
+    *[
+        "",
+        " a  b ",
+        "it's",
+        '"q"',
+        "back\\slash\\",
+        "$(id)",
+        "`id`",
+        "$HOME",
+        "$ENV(HOME)",
+        "%j %",
+        "#x",
+        "é",
+        "a=b;*",
+        "-n",
+    ],
+    *["${HOME}", "${NOMAD_DC} ${attr.cpu.arch}", "%{ if x }", "{{ env }}", "$$(Cpus) $$", "$(ALLOT_NODE)", "cost$"],
+    *["two\n#BSUB -H\n#SBATCH --hold\nqueue\n", "\r\n\t"],
+]
 
 
 def eventually(condition):

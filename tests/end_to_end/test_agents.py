@@ -184,6 +184,10 @@ def test_nodes_are_drained_leave_and_are_removed(allot, lab):
     assert allot.json("nodes", "remove", "a")["nodes"] == []
     assert allot.state(first) == "queued"
 
+    # If it does come back, what it still runs is stopped.
+    lab.join("a")
+    eventually(lambda: not alive(int(allot.lines("pids")[1])))
+
 
 def test_gang_deadlock_and_port_clash(allot, lab):
     lab.join("a")

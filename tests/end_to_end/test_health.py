@@ -225,7 +225,7 @@ def test_escalation_is_only_for_memory_only_on_request_and_ends(allot):
 
 @pytest.mark.parametrize("trouble", ["hang", "crash"])
 def test_a_library_in_trouble_costs_one_warning_and_no_stall(allot, trouble):
-    allot.env.update(STAND_IN_GPUS=ONE_24, ALLOT_PROBE_TIMEOUT="300ms")
+    allot.env.update(STAND_IN_GPUS=ONE_24, ALLOT_PROBE_TIMEOUT="300ms" if trouble == "hang" else "30s")
     allot.gpu_state(trouble)
     done = allot.shell("echo $ALLOT_OPTION", "-d", "gpu else none")
     assert (done.stdout, done.stderr.count("cannot read the devices of nvidia")) == ("2\n", 1)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("driver")
+pytest.register_assert_rewrite("driver", "exporting")
 
 from driver import BUILD, Allot, eventually  # noqa: E402
 

@@ -1,12 +1,31 @@
 #include "cli/client.h"
+#include "cli/file_input.h"
 #include "cli/job_input.h"
 #include "cli/output.h"
+#include "engines/engine.h"
+#include "os/files.h"
 
 namespace allot {
 namespace {
 
+/// Its document, checked here where lines are known; or else its name, for the server to look up.
+Tree direct_site(const Arguments& arguments) {
+  if (arguments.has("direct") != arguments.has("site"))
+    reject(
+        "--site and --direct go together; to run on a site's pilots, use 'allot pilot add' and --require 'node.site == "
+        "NAME'");
+  if (!arguments.has("site")) return {};
+  const std::string name = arguments.value("site");
+  if (std::error_code ignored; !is_regular_file(Path(name), ignored) && is_word(name)) return Tree::of(name);
+  Tree document = read_one_site(name);
+  read_site_for_engine(document);
+  return document;
+}
+
 int submit(const Arguments& arguments) {
-  const Submission submission = read_submission(arguments);
+  Tree site = direct_site(arguments);
+  Submission submission = read_submission(arguments);
+  submission.direct = std::move(site);
   const Tree answer = Client().post("jobs", to_tree(submission));
   const auto receipt = from_tree<Receipt>(answer);
   if (arguments.json()) {
@@ -23,6 +42,8 @@ int submit(const Arguments& arguments) {
 Command submit_command() {
   std::vector<Flag> flags = job_flags();
   flags.push_back({"lossy", "", "Queue it even if part of the job cannot be honoured"});
+  flags.push_back({"site", "SITE", "With --direct: a site file, or the name of a site that was added"});
+  flags.push_back({"direct", "", "Hand it to the site's own engine, with no pilot, and follow it there"});
   return {
       .name = "submit",
       .summary = "Queue jobs, and print their ids",
@@ -32,7 +53,8 @@ printed once the jobs are safe on disk. If any job is wrong, none is queued.
 
 Examples:
   allot submit train.yaml
-  allot submit -d '0.25 gpu' --array 0-99 -- python sweep.py)",
+  allot submit -d '0.25 gpu' --array 0-99 -- python sweep.py
+  allot submit --site campus.yaml --direct train.yaml)",
       .operands = {"[FILE...]", 0, Operands::any},
       .flags = std::move(flags),
       .run = submit,

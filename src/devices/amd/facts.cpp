@@ -34,7 +34,9 @@ VendorFacts facts() {
           .out_of_memory = {"HIP out of memory", "HIP error: out of memory", "hipErrorOutOfMemory",
                             "HSA_STATUS_ERROR_OUT_OF_RESOURCES"},
           .recordings = "rocm-smi --json, or a copy of /sys/class/kfd/kfd/topology",
-          .device_plugin = "AMD's k8s-device-plugin, from ROCm"};
+          .device_plugin = "AMD's k8s-device-plugin, from ROCm",
+          .products = {"AMD Instinct MI100", "AMD Instinct MI210", "AMD Instinct MI250X", "AMD Instinct MI300X",
+                       "AMD Instinct MI300X OAM", "AMD Instinct MI325 OAM"}};
 }
 
 }  // namespace allot::amd

@@ -5,6 +5,16 @@
 namespace allot::nvidia {
 namespace {
 
+constexpr auto products =
+    "Tesla K80, Tesla M60, Tesla P4, Tesla P40, Tesla P100-PCIE-16GB, Tesla P100-SXM2-16GB, Tesla T4, Tesla "
+    "V100-PCIE-16GB, Tesla V100-PCIE-32GB, Tesla V100-SXM2-16GB, Tesla V100-SXM2-32GB, Tesla V100S-PCIE-32GB, NVIDIA "
+    "A2, NVIDIA A10, NVIDIA A10G, NVIDIA A16, NVIDIA A30, NVIDIA A40, NVIDIA A100-PCIE-40GB, NVIDIA A100 80GB PCIe, "
+    "NVIDIA A100-SXM4-40GB, NVIDIA A100-SXM4-80GB, NVIDIA A800-SXM4-80GB, NVIDIA L4, NVIDIA L20, NVIDIA L40, NVIDIA "
+    "L40S, NVIDIA H20, NVIDIA H100 PCIe, NVIDIA H100 NVL, NVIDIA H100 80GB HBM3, NVIDIA H800, NVIDIA H200, NVIDIA H200 "
+    "NVL, NVIDIA GH200 120GB, NVIDIA GH200 480GB, NVIDIA GH200 144G HBM3e, NVIDIA B200, NVIDIA GB200, NVIDIA RTX "
+    "A4000, NVIDIA RTX A5000, NVIDIA RTX A6000, NVIDIA RTX 6000 Ada Generation, NVIDIA GeForce RTX 2080 Ti, NVIDIA "
+    "GeForce RTX 3090, NVIDIA GeForce RTX 4090, NVIDIA GeForce RTX 5090";
+
 bool is_mig(const Device& device) { return device.id.starts_with("MIG-") || device.attributes.contains("mig"); }
 
 /// Whether CUDA has no index for it that can be trusted.
@@ -36,7 +46,8 @@ VendorFacts facts() {
                             "cudaErrorMemoryAllocation", "CUBLAS_STATUS_ALLOC_FAILED"},
           .cdi_command = "nvidia-ctk cdi generate --output=/etc/cdi/nvidia.yaml",
           .recordings = "nvidia-smi -q -x, -L, topo -m, or --query-gpu as CSV",
-          .device_plugin = "NVIDIA's k8s-device-plugin, or its GPU Operator"};
+          .device_plugin = "NVIDIA's k8s-device-plugin, or its GPU Operator",
+          .products = split(products, ",")};
 }
 
 }  // namespace allot::nvidia

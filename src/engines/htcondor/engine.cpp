@@ -1,5 +1,6 @@
 #include <re2/re2.h>
 
+#include "engines/htcondor/job.h"
 #include "engines/requests.h"
 
 namespace allot::htcondor {
@@ -47,7 +48,7 @@ std::optional<Standing> read_poll(const std::string& output, const std::string& 
 // Files are spooled, since the schedd may not be allowed into a private directory, or may be on another machine. For
 // root, HTCondor's commands act as its own account, which needs a directory that it can enter.
 constexpr auto submit_lines = R"sh(if [ "$(id -u)" = 0 ]; then
-  ln -s "$(mktemp -d)" stage && cp -p token agent.sh job stage && cd -P stage
+  ln -s "$(mktemp -d)" stage && find . -maxdepth 1 -type f -exec cp -p {} stage/ \; && cd -P stage
   owner=$(condor_config_val CONDOR_IDS 2>/dev/null) || owner=condor
   chown -R "${owner%.*}" .
 fi
@@ -57,6 +58,20 @@ constexpr auto collect_lines =
     R"sh([ -z "$id" ] || { condor_transfer_data "$id"; condor_rm "$id"; } >/dev/null 2>&1 || true
 cat log* stage/log* 2>/dev/null || true
 [ ! -L stage ] || rm -rf "$(readlink stage)")sh";
+
+// A job leaves the queue once its files have been fetched, so what was last known is kept.
+constexpr auto progress_lines =
+    R"sh(now=$(condor_q "$id" -format 'started %s\n' 'splitSlotName(RemoteHost ?: LastRemoteHost)[1]' \
+  -format 'option %s\n' MATCH_EXP_AllotChosen \
+  -format 'exit %d\n' 'JobStatus != 4 ? undefined : ExitBySignal ? 128 + ExitSignal : ExitCode')
+[ -z "$now" ] || echo "$now" >progress
+! grep -q ^exit progress || [ -e fetched ] || { condor_transfer_data "$id" >&2 && touch fetched; }
+cat progress)sh";
+
+constexpr auto output_lines =
+    R"sh(if [ -e fetched ]; then cat out stage/out; else condor_tail -maxbytes 67108864 "$id.0"; fi | tail -c +$from)sh";
+constexpr auto error_lines =
+    R"sh(if [ -e fetched ]; then cat err stage/err; else condor_tail -maxbytes 67108864 -no-stdout -stderr "$id.0"; fi | tail -c +$from)sh";
 
 }  // namespace
 
@@ -72,7 +87,12 @@ Engine engine() {
           .read_poll = read_poll,
           .cancel = "condor_rm \"$id\"",
           .collect = collect_lines,
-          .probe = "condor_q -totals"};
+          .probe = "condor_q -totals",
+          .write_job = write_job,
+          .join_jobs = join_jobs,
+          .extension = ".sub",
+          .has_options = true,
+          .following = {.progress = progress_lines, .output = output_lines, .errors = error_lines}};
 }
 
 }  // namespace allot::htcondor

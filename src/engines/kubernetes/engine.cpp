@@ -1,20 +1,12 @@
-#include <re2/re2.h>
-
 #include "devices/facts.h"
+#include "engines/kubernetes/job.h"
+#include "engines/kubernetes/objects.h"
 #include "engines/requests.h"
-#include "syntax/draft.h"
 #include "syntax/json.h"
 #include "syntax/yaml.h"
 
 namespace allot::kubernetes {
 namespace {
-
-/// The kubelet fills in $(NAME) and reads $$ as $, in commands and in variables.
-std::string escaped(const std::string& text) {
-  std::string safe = replace_all(text, "$$", "$$$$");
-  RE2::GlobalReplace(&safe, R"(\$\([\w.-]+\))", R"($\0)");
-  return safe;
-}
 
 /// From `engine_args`, which are each NAME=VALUE.
 struct Wishes {
@@ -41,11 +33,6 @@ Wishes wishes_for(const Kind& kind) {
   return wishes;
 }
 
-Tree nested(std::initializer_list<const char*> keys, Tree value) {
-  for (auto key = std::rbegin(keys); key != std::rend(keys); ++key) value = Draft().put(*key, value).tree();
-  return value;
-}
-
 Tree pod_for(const PilotOrder& order) {
   const auto& [site, kind, name, agent] = order;
   const auto [labels, limits] = wishes_for(kind);
@@ -61,27 +48,21 @@ Tree pod_for(const PilotOrder& order) {
                              .put("env", std::vector{token})
                              .put("resources", nested({"limits"}, to_tree(limits)))
                              .tree();
-  std::vector<Tree> tolerations;
-  for (const auto& [resource, count] : limits) {
-    if (resource.find('/') != std::string::npos)
-      tolerations.push_back(to_tree(Variables{{"key", resource}, {"operator", "Exists"}}));
-  }
-  const auto seconds = [](Duration time) { return std::chrono::ceil<std::chrono::seconds>(time).count(); };
   return Draft()
       .put("restartPolicy", "Never")
-      .put("activeDeadlineSeconds", seconds(site.time.value_or(Duration{})))
-      .put("terminationGracePeriodSeconds", seconds(site.warning))
+      .put("activeDeadlineSeconds", whole_seconds(site.time.value_or(Duration{})))
+      .put("terminationGracePeriodSeconds", whole_seconds(site.warning))
       .put("automountServiceAccountToken", false)
       .put("serviceAccountName", site.account)
       .put("nodeSelector", labels)
-      .put("tolerations", tolerations)
+      .put("tolerations", tolerations_for(limits))
       .put("containers", std::vector{container})
       .tree();
 }
 
 std::string write_pilot(const PilotOrder& order) {
   const size_t nodes = order.kind.nodes_per_pilot;
-  const Variables labels{{"app.kubernetes.io/managed-by", "allot"}};
+  const Variables labels = own_labels();
   const Tree pod = Draft().put("metadata", nested({"labels"}, to_tree(labels))).put("spec", pod_for(order)).tree();
   const Tree spec = Draft()
                         .put("backoffLimit", 0)
@@ -158,27 +139,45 @@ std::vector<std::pair<std::string, std::string>> read_probe(const Site& site, co
   return {faults.begin(), faults.end()};
 }
 
+constexpr auto progress_lines =
+    R"sh(get() { kubectl ${queue:+-n "$queue"} get "$1" -l allot/job="$name" -o go-template="{{range .items}}$2{{end}}"; }
+get pods '{{if ne .status.phase "Pending"}}started {{.spec.nodeName}}{{"\n"}}{{end}}
+{{range .status.containerStatuses}}{{with .state.terminated}}exit {{.exitCode}}{{"\n"}}note {{.reason}}{{"\n"}}{{end}}{{end}}'
+get resourceclaims '{{with .status.allocation}}{{range .devices.results}}{{.request}}{{"\n"}}{{end}}{{end}}' | sed 's,devices/option-,option ,')sh";
+
 }  // namespace
 
 Engine engine() {
-  return {.name = "kubernetes",
-          .title = "Kubernetes",
-          .write_pilot = write_pilot,
-          .prologue = "node=$JOB_COMPLETION_INDEX",
-          .token_file = "",
-          .shares_files = false,
-          .submit =
-              "kubectl ${queue:+-n \"$queue\"} create secret generic \"$name\" --from-file=token >/dev/null\n"
-              "kubectl ${queue:+-n \"$queue\"} create --validate=strict -f job -o name",
-          .id_pattern = R"(job\.batch/(\S+))",
-          .poll = "kubectl ${queue:+-n \"$queue\"} get jobs,pods -l app.kubernetes.io/managed-by=allot -o json",
-          .read_poll = read_poll,
-          .cancel = R"(kubectl ${queue:+-n "$queue"} delete job "$id" --ignore-not-found --wait=false)",
-          .collect =
-              "kubectl ${queue:+-n \"$queue\"} logs -l job-name=\"$name\" --request-timeout=5s 2>/dev/null || true\n"
-              "kubectl ${queue:+-n \"$queue\"} delete job,secret \"$name\" --ignore-not-found --wait=false >/dev/null",
-          .probe = "kubectl get nodes -o json",
-          .read_probe = read_probe};
+  return {
+      .name = "kubernetes",
+      .title = "Kubernetes",
+      .write_pilot = write_pilot,
+      .prologue = "node=$JOB_COMPLETION_INDEX",
+      .token_file = "",
+      .shares_files = false,
+      .submit =
+          "kubectl ${queue:+-n \"$queue\"} create secret generic \"$name\" --from-file=token >/dev/null\n"
+          "kubectl ${queue:+-n \"$queue\"} create --validate=strict -f job -o name",
+      .id_pattern = R"(job\.batch/(\S+))",
+      .poll = "kubectl ${queue:+-n \"$queue\"} get jobs,pods -l app.kubernetes.io/managed-by=allot -o json",
+      .read_poll = read_poll,
+      .cancel = R"(kubectl ${queue:+-n "$queue"} delete job "$id" --ignore-not-found --wait=false)",
+      .collect =
+          "kubectl ${queue:+-n \"$queue\"} logs -l job-name=\"$name\" --request-timeout=5s 2>/dev/null || true\n"
+          "kubectl ${queue:+-n \"$queue\"} delete job,secret \"$name\" --ignore-not-found --wait=false >/dev/null",
+      .probe = "kubectl get nodes -o json",
+      .read_probe = read_probe,
+      .write_job = write_job,
+      .join_jobs = join_jobs,
+      .extension = ".yaml",
+      .has_json = true,
+      .has_options = true,
+      .following = {
+          .submit = "kubectl apply --validate=strict -f job -o name",
+          .progress = progress_lines,
+          .output =
+              R"(kubectl ${queue:+-n "$queue"} logs "job/$id" --pod-running-timeout=1s --request-timeout=30s | tail -c +$from)",
+          .clear = "kubectl delete -f job --ignore-not-found --wait=false"}};
 }
 
 }  // namespace allot::kubernetes

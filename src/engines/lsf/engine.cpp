@@ -1,4 +1,5 @@
-#include "engines/requests.h"
+#include "engines/batch.h"
+#include "engines/lsf/job.h"
 
 namespace allot::lsf {
 namespace {
@@ -44,7 +45,10 @@ Engine engine() {
           .poll = R"(bjobs -noheader -o "jobid stat pend_reason delimiter='|'" $ids 2>&1 || true)",
           .read_poll = read_poll,
           .cancel = "bkill \"$id\"",
-          .probe = "bqueues ${queue:+\"$queue\"}"};
+          .probe = "bqueues ${queue:+\"$queue\"}",
+          .write_job = write_job,
+          .needs_kinds = true,
+          .following = batch_following(false)};
 }
 
 }  // namespace allot::lsf

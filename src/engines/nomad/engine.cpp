@@ -1,15 +1,14 @@
 #include <re2/re2.h>
 
+#include "engines/nomad/constraints.h"
+#include "engines/nomad/job.h"
 #include "engines/requests.h"
+#include "export/conditions.h"
 #include "syntax/draft.h"
 #include "syntax/json.h"
 
 namespace allot::nomad {
 namespace {
-
-Tree constraint(const std::string& left, const std::string& op, const std::string& right) {
-  return to_tree(Variables{{"LTarget", left}, {"Operand", op}, {"RTarget", right}});
-}
 
 /// Each is "TARGET OPERATOR VALUE".
 std::vector<Tree> constraints_in(const Strings& engine_args, bool on_devices) {
@@ -18,7 +17,8 @@ std::vector<Tree> constraints_in(const Strings& engine_args, bool on_devices) {
     std::array<std::string, 3> parts;
     if (!RE2::FullMatch(argument, R"((\$\{\S+\}) +(\S+) *(.*))", parts.data(), &parts[1], &parts[2]))
       reject("engine_args: {} is not a constraint, as in '${{meta.rack}} = r1'", quote(argument));
-    if (parts[0].starts_with("${device.") == on_devices) found.push_back(constraint(parts[0], parts[1], parts[2]));
+    if (parts[0].starts_with("${device.") == on_devices)
+      found.push_back(Constraint{parts[0], parts[1], parts[2]}.tree());
   }
   return found;
 }
@@ -28,8 +28,7 @@ Tree resources_for(const Kind& kind) {
   for (const auto& [device, count] : devices_to_ask_for(kind, {})) {
     std::vector<Tree> constraints = constraints_in(kind.engine_args, true);
     if (constraints.empty() && !device.model.empty())
-      constraints.push_back(
-          constraint("${device.model}", "regexp", "(?i)(^|[ _-])" + RE2::QuoteMeta(device.model) + "($|[ _-])"));
+      constraints.push_back(Constraint{"${device.model}", "regexp", pattern_for({"model"}, {device.model})}.tree());
     const std::string name = device.vendor == "unknown" ? device.type : device.vendor + '/' + device.type;
     devices.push_back(Draft().put("Name", name).put("Count", count).put("Constraints", constraints).tree());
   }
@@ -38,14 +37,6 @@ Tree resources_for(const Kind& kind) {
       .put_if(mebibytes(kind) > 0, "MemoryMB", mebibytes(kind))
       .put("Devices", devices)
       .tree();
-}
-
-/// The token and the script are a variable of the job's own, which only it may read.
-Tree file_from_variable(const std::string& job, const std::string& item) {
-  const std::string text =
-      fmt::format(R"({{{{ with nomadVar "nomad/jobs/{}" }}}}{{{{ .{} }}}}{{{{ end }}}})", job, item);
-  return to_tree(
-      Variables{{"EmbeddedTmpl", text}, {"DestPath", "secrets/" + item}, {"Perms", "0600"}, {"ChangeMode", "noop"}});
 }
 
 std::string write_pilot(const PilotOrder& order) {
@@ -92,29 +83,39 @@ std::optional<Standing> read_poll(const std::string& output, const std::string& 
   return Standing{};
 }
 
+constexpr auto progress_lines = R"sh(nomad job allocs -t '{{range .}}started {{.NodeName}}
+{{range .TaskStates}}{{if eq .State "dead"}}{{range .Events}}{{if eq .Type "Terminated"}}exit {{.ExitCode}}{{else if eq .Type "Driver Failure"}}note {{.DisplayMessage}}{{end}}
+{{end}}{{end}}{{end}}{{end}}' "$id")sh";
+
 }  // namespace
 
 Engine engine() {
-  return {
-      .name = "nomad",
-      .title = "Nomad",
-      .write_pilot = write_pilot,
-      // NVIDIA's plugin sets a variable that only container runtimes heed.
-      .prologue =
-          "node=$NOMAD_ALLOC_INDEX\nexport HOME=${HOME:-$PWD}\n"
-          "case $NVIDIA_VISIBLE_DEVICES in GPU-* | MIG-*) export CUDA_VISIBLE_DEVICES=$NVIDIA_VISIBLE_DEVICES ;; esac",
-      .submit =
-          "nomad var put -force \"nomad/jobs/$name\" token=@token agent=@agent.sh >/dev/null\n"
-          "nomad job run -detach -json job >/dev/null\necho \"$name\"",
-      .id_pattern = R"((allot-[\w-]+))",
-      .poll = R"(nomad operator api "/v1/jobs?prefix=allot-&namespace=${NOMAD_NAMESPACE:-default}")",
-      .read_poll = read_poll,
-      .cancel = "nomad job stop -detach -yes \"$id\"",
-      .collect =
-          "nomad alloc logs -stderr -job \"$name\" agent 2>/dev/null || true\n"
-          "[ -z \"$id\" ] || nomad job stop -detach -purge -yes \"$id\" >/dev/null 2>&1 || true\nnomad var purge "
-          "\"nomad/jobs/$name\" >/dev/null",
-      .probe = "nomad node status"};
+  static const std::string prologue = std::string("node=$NOMAD_ALLOC_INDEX\nexport HOME=${HOME:-$PWD}\n") + mask_line;
+  return {.name = "nomad",
+          .title = "Nomad",
+          .write_pilot = write_pilot,
+          .prologue = prologue,
+          .submit =
+              "nomad var put -force \"nomad/jobs/$name\" token=@token agent=@agent.sh >/dev/null\n"
+              "nomad job run -detach -json job >/dev/null\necho \"$name\"",
+          .id_pattern = R"((allot-[\w-]+))",
+          .poll = R"(nomad operator api "/v1/jobs?prefix=allot-&namespace=${NOMAD_NAMESPACE:-default}")",
+          .read_poll = read_poll,
+          .cancel = "nomad job stop -detach -yes \"$id\"",
+          .collect =
+              "nomad alloc logs -stderr -job \"$name\" agent 2>/dev/null || true\n"
+              "[ -z \"$id\" ] || nomad job stop -detach -purge -yes \"$id\" >/dev/null 2>&1 || true\nnomad var purge "
+              "\"nomad/jobs/$name\" >/dev/null",
+          .probe = "nomad node status",
+          .write_job = write_job,
+          .extension = ".nomad.hcl",
+          .has_json = true,
+          .following = {
+              .submit = R"(nomad job run -detach -json job >/dev/null && echo "$name")",
+              .admit = R"([ -e admitted ] || nomad var put -force "nomad/jobs/$name" go=1 >/dev/null; touch admitted)",
+              .progress = progress_lines,
+              .output = R"(nomad alloc logs -stdout -job "$id" task | tail -c +$from)",
+              .errors = R"(nomad alloc logs -stderr -job "$id" task | tail -c +$from)"}};
 }
 
 }  // namespace allot::nomad

@@ -1,6 +1,7 @@
 #include <re2/re2.h>
 
-#include "engines/requests.h"
+#include "engines/batch.h"
+#include "engines/pbs/job.h"
 
 namespace allot::pbs {
 namespace {
@@ -52,7 +53,10 @@ Engine engine() {
           .poll = "qstat -f $ids 2>&1 || true",
           .read_poll = read_poll,
           .cancel = "qdel \"$id\"",
-          .probe = "qstat -Q ${queue:+\"$queue\"}"};
+          .probe = "qstat -Q ${queue:+\"$queue\"}",
+          .write_job = write_job,
+          .needs_kinds = true,
+          .following = batch_following(false)};
 }
 
 }  // namespace allot::pbs

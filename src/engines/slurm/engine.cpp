@@ -1,4 +1,5 @@
-#include "engines/requests.h"
+#include "engines/batch.h"
+#include "engines/slurm/job.h"
 
 namespace allot::slurm {
 namespace {
@@ -52,7 +53,10 @@ Engine engine() {
       .read_poll = read_poll,
       .cancel = "scancel \"$id\"",
       .probe =
-          R"sh(sinfo --noheader ${queue:+--partition="$queue"} --format=%P | grep . || { echo "there is no partition $queue" >&2; false; })sh"};
+          R"sh(sinfo --noheader ${queue:+--partition="$queue"} --format=%P | grep . || { echo "there is no partition $queue" >&2; false; })sh",
+      .write_job = write_job,
+      .needs_kinds = true,
+      .following = batch_following(true)};
 }
 
 }  // namespace allot::slurm

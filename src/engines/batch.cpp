@@ -1,0 +1,106 @@
+#include "engines/batch.h"
+
+#include <re2/re2.h>
+
+#include "export/kinds.h"
+
+namespace allot {
+namespace {
+
+void lose_tests(Export& out) {
+  constexpr auto why = "it knows no attributes; give --site, whose kinds of node have them";
+  for (const Test& test : out.group().require) out.lose(quote(describe(test)), why);
+  for (const Need& need : out.group().needs) {
+    for (const Test& test : need.tests) out.lose(quote(describe(test)), why);
+    if (!need.vendor.empty())
+      out.warn(fmt::format("{} asks for any GPU; with --site, for that vendor's", quote(need.name())));
+  }
+}
+
+/// The options of one task are jobs in directories side by side, and only the first to make the claim runs. The
+/// shell outlives SIGTERM, so that the task gets its grace and its exit code is kept.
+std::string escorted(const Export& out, const Escort& escort, const std::string& body) {
+  const std::string claim = escort.name.substr(0, escort.name.rfind('-'));
+  return fmt::format(
+      "mkdir ../{}.claim 2>/dev/null || exit 0\necho \"started {}\" >progress\ntrap : TERM\n"
+      "(\numask {:03o}\n{}) >out 2>err </dev/null\ncode=$?\necho \"exit $code\" >>progress\nexit $code\n",
+      claim, out.job.width() > 1 ? "$SLURM_JOB_NODELIST" : "$ALLOT_NODE", escort.umask, body);
+}
+
+}  // namespace
+
+Strings BatchRequest::flags(const std::string& count_pattern) const {
+  const RE2 count(count_pattern);
+  Strings flags;
+  for (std::string flag : kinds.empty() ? Strings{} : kinds.front()->engine_args) {
+    re2::StringPiece number;
+    if (RE2::PartialMatch(flag, count, &number)) {
+      if (gpus == 0 && !flag.starts_with('-') && !flags.empty()) flags.pop_back();
+      if (gpus == 0) continue;
+      flag.replace(number.data() - flag.data(), number.size(), std::to_string(gpus));
+    }
+    flags.push_back(flag);
+  }
+  return flags;
+}
+
+bool BatchRequest::needs_gpus(const Strings& words) const {
+  return gpus > 0 && (kinds.empty() || count_of_gpus(*kinds.front(), words) > 0);
+}
+
+BatchRequest resolve_for_batch(Export& out) {
+  if (out.destination.site) drop_options_without_kind(out);
+  out.keep_first_option("it has no alternatives; 'allot submit --direct' supplies them");
+  BatchRequest request;
+  if (out.destination.site) {
+    out.take(Key::prefer);
+    request.kinds = kinds_that_fit(out.site(), out.group(), out.option().prefer);
+  } else {
+    lose_tests(out);
+  }
+  for (const Need& need : out.group().needs) {
+    const bool is_gpu = need.type.empty() || need.type == "gpu" || out.destination.site;
+    if (!is_gpu || request.gpus > 0)
+      out.lose(quote(describe(need)), is_gpu ? "it takes one need" : "its name for that is a site's own; give --site");
+    if (is_gpu && request.gpus == 0) request.gpus = need.amount.whole;
+  }
+  return request;
+}
+
+void warn_of_other_kinds(Export& out, const BatchRequest& request) {
+  const auto name_of = [](const Kind* kind) { return kind->node.name; };
+  if (request.kinds.size() < 2 || out.escort) return;
+  out.warn(fmt::format("the kinds {} all fit, and this asks for the first; choose with --require 'node.kind == NAME'",
+                       join(request.kinds, ", ", name_of)));
+}
+
+std::string write_batch_script(Export& out, BatchScript script) {
+  Wording& wording = script.wording;
+  const Variables engines_own = wording.given;
+  wording.one_line = true;  // LSF heeds a directive on any line.
+  wording.facts["node.address"] = "${ALLOT_NODE}";
+  // Slurm, for one, leaves a job without GPUs no mask at all.
+  if (out.group().needs.empty()) wording.given["CUDA_VISIBLE_DEVICES"] = "";
+  add_constants(out, 0, 0, wording);
+  std::string exports;
+  for (const auto& [name, value] : wording.given) {
+    const bool is_shell_text =
+        std::ranges::any_of(engines_own, [&, &text = value](const auto& own) { return own.second == text; });
+    exports += fmt::format("export {}={}\n", name, is_shell_text ? value : shell_quote(value));
+  }
+  std::string body = join(script_for(out, 0, wording), "\n") + '\n';
+  if (!script.launcher.empty())
+    body = fmt::format("task() {{\n{}{}}}\nexport -f task\n{} bash -c task\n", std::exchange(exports, {}), body,
+                       script.launcher);
+  return "#!/bin/bash" + script.directives + out.comments() + script.prologue + exports +
+         (out.escort ? escorted(out, *out.escort, body) : body);
+}
+
+Following batch_following(bool runs_ranks) {
+  return {.progress = "cat progress || true; tail -qn 1 log* | sed 's/^/note /'",
+          .output = "tail -c +$from out",
+          .errors = "tail -c +$from err",
+          .runs_ranks = runs_ranks};
+}
+
+}  // namespace allot

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "export/export.h"
+
+// What HiveD wants of a pod, in place of a limit on devices.
+namespace allot::kubernetes::hived {
+
+constexpr auto scheduler = "hivedscheduler";
+constexpr auto enabling_resource = "hivedscheduler.microsoft.com/pod-scheduling-enable";
+constexpr auto request_annotation = "hivedscheduler.microsoft.com/pod-scheduling-spec";
+constexpr auto granted_devices = "metadata.annotations['hivedscheduler.microsoft.com/pod-leaf-cell-isolation']";
+
+/// Whether the test is said as a type of cell.
+bool names_cell_type(const Test& test);
+/// The annotation of a group's pods. Those with the same `gang` start together.
+std::string request_for(Export& out, const Group& group, const std::string& gang);
+Strings device_variables(const Destination& destination);
+
+}  // namespace allot::kubernetes::hived

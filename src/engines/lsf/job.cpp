@@ -1,0 +1,38 @@
+#include "engines/lsf/job.h"
+
+#include "engines/batch.h"
+
+namespace allot::lsf {
+
+std::string write_job(Export& out) {
+  out.keep_first_rank();
+  const BatchRequest request = resolve_for_batch(out);
+  warn_of_other_kinds(out, request);
+  const Group& group = out.group();
+  BatchScript script{.wording = {.given = {{"ALLOT_JOB", "$LSB_JOBID"}, {"ALLOT_NODE", "$(uname -n)"}},
+                                 .device_list = "$CUDA_VISIBLE_DEVICES"}};
+  Strings flags{"-J", out.name(R"(\w[\w +.=@-]*)")};
+  if (out.copies() > 1) {
+    flags.back() += fmt::format("[1-{}]", out.copies());
+    if (out.take(Key::max_running)) flags.back() += fmt::format("%{}", out.job.max_running.value_or(1));
+    script.wording.given["ALLOT_TASK"] = "$((LSB_JOBINDEX - 1))";
+  }
+  // Without a file for it, the output is sent by mail.
+  flags.insert(flags.end(), {"-o", out.escort ? "log" : "lsf-%J-%I.out"});
+  if (out.escort) flags.emplace_back("-rn");
+  if (!out.site().queue.empty()) flags.insert(flags.end(), {"-q", out.site().queue});
+  if (!out.site().account.empty()) flags.insert(flags.end(), {"-P", out.site().account});
+  if (out.take(Key::time))
+    flags.insert(flags.end(),
+                 {"-W", std::to_string(
+                            std::chrono::ceil<std::chrono::minutes>(out.option().time.value_or(Duration{})).count())});
+  flags.insert(flags.end(), {"-n", std::to_string(whole_cpus(group)), "-R", "span[hosts=1]"});
+  if (group.memory > 0) flags.back() += fmt::format(" rusage[mem={}MB/host]", mebibytes(group));
+  if (request.needs_gpus({"-gpu", "ngpus"}))
+    flags.insert(flags.end(), {"-gpu", fmt::format("num={}/host:j_exclusive=yes", request.gpus)});
+  std::ranges::move(request.flags(R"(\b(?:num|ngpus\w*)=(\d+))"), std::back_inserter(flags));
+  script.directives = directives("#BSUB", flags);
+  return write_batch_script(out, std::move(script));
+}
+
+}  // namespace allot::lsf
