@@ -1,6 +1,7 @@
 #include "agent/processes.h"
 
 #include <fcntl.h>
+#include <unistd.h>
 
 #include <csignal>
 
@@ -35,6 +36,13 @@ Context context_for(const Setup& setup) {
   Context context = setup.context;
   if (setup.on_pilot) context.environment.merge(inheritable(own_context().environment));
   return context;
+}
+
+std::optional<Account> account_for(const Setup& setup) {
+  if (setup.account.empty() || geteuid() != 0) return std::nullopt;
+  std::optional<Account> account = account_named(setup.account);
+  if (!account) fail("its node has no account {}", quote(setup.account));
+  return account->uid == 0 ? std::nullopt : account;
 }
 
 class Processes final : public Execution {
@@ -105,7 +113,8 @@ class Processes final : public Execution {
                        .terminal = stdio_->terminal(),
                        .cpus = setup_.cpus,
                        .cgroups = confinement_->cgroups(),
-                       .dies_with_parent = true});
+                       .dies_with_parent = true,
+                       .account = account_for(setup_)});
     } catch (const Failure& failure) {
       const auto* refusal = dynamic_cast<const SpawnError*>(&failure);
       outcome_.exit_code = refusal != nullptr ? refusal->exit_code() : own_failure;
@@ -163,7 +172,10 @@ class Processes final : public Execution {
       const Fd nowhere = open_file("/dev/null", O_RDWR);
       Context context = context_for(setup_);
       context.directory = "/";
-      spawn({.arguments = command, .context = &context, .fds = {nowhere.get(), nowhere.get(), nowhere.get()}});
+      spawn({.arguments = command,
+             .context = &context,
+             .fds = {nowhere.get(), nowhere.get(), nowhere.get()},
+             .account = account_for(setup_)});
       return true;
     } catch (const Failure& failure) {
       log("{}", failure.what());

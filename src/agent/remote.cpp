@@ -133,7 +133,13 @@ class RemoteAgent {
   }
 
   [[nodiscard]] Hello hello() const {
-    Hello hello{options_.name,   boot_id(), with_address(latest_), {}, kept_name(options_.directory / "agent"),
+    Hello hello{options_.name,
+                boot_id(),
+                with_address(latest_),
+                {},
+                user_name(),
+                options_.users,
+                kept_name(options_.directory / "agent"),
                 options_.workdir};
     if (ends_at_ != never) hello.time_left = std::max(ends_at_ - loop_.now(), Duration{});
     for (const auto& [name, value] : own_context().environment) {

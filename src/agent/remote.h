@@ -16,6 +16,7 @@ struct RemoteOptions {
   std::string mask;              ///< A further variable in which an engine says what it granted.
   /// It ends with its tasks and they with it, and it does not wait for a server for ever.
   bool is_pilot = false;
+  Strings users;                 ///< Whose tasks it runs, beside its own account's.
   std::optional<Duration> time;  ///< How long it takes work.
 };
 

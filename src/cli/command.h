@@ -73,6 +73,7 @@ Command wait_command();
 Command cancel_command();
 Command retry_command();
 Command scale_command();
+Command usage_command();
 Command agent_command();
 Command doctor_command();
 Command cdi_command();

@@ -149,7 +149,7 @@ class TaskWriter {
       if (step.arguments.empty())
         out_.lose("the image's own command", "this job takes a script, which needs a command");
       Strings words{&each == &group(option).steps.back() ? "exec env --" : "env --"};
-      for (const auto& [name, value] : step.env) words.push_back(word(name + '=' + value));
+      for (const auto& [name, value] : step.env) words.push_back(word(fmt::format("{}={}", name, value)));
       // env would take such a program for a variable.
       if (!step.arguments.empty() && step.arguments.front().find('=') != std::string::npos)
         words.emplace_back(R"(sh -c 'exec "$@"' sh)");

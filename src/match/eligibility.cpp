@@ -21,6 +21,10 @@ int score(const Subject& subject, std::span<const Preference> prefer) {
 
 }  // namespace
 
+bool is_open_to(const Node& node, const Group& group) {
+  return group.user.empty() || node.users.empty() || std::ranges::count(node.users, group.user) > 0;
+}
+
 bool answers_to(const Device& device, const Need& need) {
   return (need.vendor.empty() || need.vendor == device.vendor) && (need.type.empty() || need.type == device.type);
 }
@@ -45,7 +49,7 @@ bool looks_at_names(const Group& group, std::span<const Preference> prefer) {
 }
 
 std::optional<Eligibility> evaluate(const Node& node, const Group& group, std::span<const Preference> prefer) {
-  if (!passes_all({node}, group.require)) return std::nullopt;
+  if (!is_open_to(node, group) || !passes_all({node}, group.require)) return std::nullopt;
   Eligibility result{.node_score = score({node}, prefer)};
   for (const Need& need : group.needs) {
     if (result.devices.emplace_back(eligible_devices(node, need)).empty()) return std::nullopt;

@@ -61,6 +61,7 @@ struct Group {
   std::string image;
   bool skip_entrypoint = false;
   Strings distinct;  ///< Labels, each of which a node gives to one task at a time.
+  std::string user;  ///< Whose it is, if only some nodes may run it for that reason.
 
   [[nodiscard]] Milli counted_cpus() const { return cpus.value_or(one_whole); }
   [[nodiscard]] bool pinned() const { return cpus && *cpus % one_whole == 0; }

@@ -101,6 +101,7 @@ struct Node {
   std::vector<Device> devices;
   std::vector<Core> cores;  ///< Siblings side by side. Empty where nothing is pinned.
   Fences fences;
+  Strings users;          ///< Whose tasks it runs; empty for everyone's.
   Strings foreign_files;  ///< The nodes of devices that are there, but not allot's to give.
   bool declared = false;  ///< Taken from a file, not discovered.
 

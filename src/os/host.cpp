@@ -1,6 +1,5 @@
 #include "os/host.h"
 
-#include <pwd.h>
 #include <sys/random.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -11,6 +10,7 @@
 #include <cstdlib>
 
 #include "model/error.h"
+#include "os/accounts.h"
 #include "os/files.h"
 
 namespace allot {
@@ -32,10 +32,7 @@ rlimit open_file_limit() {
 
 std::string host_name() { return system_names().nodename; }
 
-std::string user_name() {
-  const passwd* user = getpwuid(geteuid());
-  return user == nullptr ? std::to_string(geteuid()) : user->pw_name;
-}
+std::string user_name() { return name_of_user(geteuid()); }
 
 std::string own_program() {
   std::error_code ignored;

@@ -6,7 +6,8 @@ namespace allot {
 
 class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
  public:
-  HttpConnection(HttpServer& server, std::unique_ptr<Stream> stream) : server_(server), stream_(std::move(stream)) {
+  HttpConnection(HttpServer& server, std::unique_ptr<Stream> stream, HttpServer::Handler handler, HttpReader::Gate gate)
+      : server_(server), stream_(std::move(stream)), handler_(std::move(handler)), gate_(std::move(gate)) {
     const auto receive = [this](std::string_view bytes) {
       reader_->feed(bytes);
       handle_requests();
@@ -38,7 +39,7 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
       if (!request) return;
       answering_ = true;
       last_ = request->last;
-      server_.handler_(*request, Responder(self));
+      handler_(*request, Responder(self));
     }
   }
 
@@ -59,7 +60,9 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
 
   HttpServer& server_;
   std::unique_ptr<Stream> stream_;
-  std::unique_ptr<HttpReader> reader_ = HttpReader::of_requests(server_.gate_);
+  HttpServer::Handler handler_;
+  HttpReader::Gate gate_;
+  std::unique_ptr<HttpReader> reader_ = HttpReader::of_requests(gate_);
   bool answering_ = false;
   bool last_ = false;
 };
@@ -72,8 +75,8 @@ std::unique_ptr<Link> Responder::upgrade(const std::string& protocol, Variables 
   return connection_.lock()->upgrade(protocol, std::move(headers));
 }
 
-void HttpServer::serve(std::unique_ptr<Stream> stream) {
-  connections_.insert(std::make_shared<HttpConnection>(*this, std::move(stream)));
+void HttpServer::serve(std::unique_ptr<Stream> stream, Handler handler, HttpReader::Gate gate) {
+  connections_.insert(std::make_shared<HttpConnection>(*this, std::move(stream), std::move(handler), std::move(gate)));
 }
 
 }  // namespace allot

@@ -29,15 +29,12 @@ class HttpServer {
  public:
   using Handler = std::function<void(const HttpMessage&, const Responder&)>;
 
-  explicit HttpServer(Handler handler, HttpReader::Gate gate = {})
-      : handler_(std::move(handler)), gate_(std::move(gate)) {}
-  void serve(std::unique_ptr<Stream> stream);
+  /// The gate may turn a request away before its body is read.
+  void serve(std::unique_ptr<Stream> stream, Handler handler, HttpReader::Gate gate = {});
 
  private:
   friend class HttpConnection;
 
-  Handler handler_;
-  HttpReader::Gate gate_;
   std::set<std::shared_ptr<HttpConnection>> connections_;
 };
 

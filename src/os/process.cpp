@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -66,33 +67,63 @@ class Child {
       if (write(members, "0", 1) < 0) give_up(Stage::cgroup, errno);
     }
     if (how_.terminal) ioctl(*how_.terminal, TIOCSCTTY, 0);
-    if (how_.dies_with_parent) prctl(PR_SET_PDEATHSIG, SIGKILL);
+
     // Pinning fails if the cpuset has shrunk since discovery; the task is better off running unpinned than not at all.
     if (!how_.cpus.empty()) sched_setaffinity(0, sizeof cpus_, cpus_.data());
     arrange_fds();
     apply_limits();
+    if (how_.account && !become(*how_.account)) give_up(Stage::account, errno);
+    if (how_.dies_with_parent) prctl(PR_SET_PDEATHSIG, SIGKILL);  // A change of account would clear it.
     if (chdir(how_.context->directory.c_str()) != 0) give_up(Stage::directory, errno);
     give_up(Stage::program, execute());
   }
 
   void throw_if_failed(pid_t pid) const {
-    if (error_ == 0) return;
+    const Stage stage = report_->stage;
+    if (report_->error == 0) return;
     await_child(pid);
-    const char* cause = std::strerror(error_);
-    if (stage_ == Stage::cgroup) throw SpawnError(fmt::format("cannot enter its cgroup: {}", cause), own_failure);
-    if (stage_ == Stage::directory)
+    const char* cause = std::strerror(report_->error);
+    if (stage == Stage::account) throw SpawnError(fmt::format("cannot change account: {}", cause), own_failure);
+    if (stage == Stage::cgroup) throw SpawnError(fmt::format("cannot enter its cgroup: {}", cause), own_failure);
+    if (stage == Stage::directory)
       throw SpawnError(fmt::format("cannot enter the directory {}: {}", how_.context->directory, cause), own_failure);
-    if (error_ != ENOENT) throw SpawnError(fmt::format("{}: {}", name_, cause), not_executable);
+    if (report_->error != ENOENT) throw SpawnError(fmt::format("{}: {}", name_, cause), not_executable);
     throw SpawnError(fmt::format("{}: {}", name_, candidates_.front() == name_ ? cause : "command not found"),
                      not_found);
   }
 
  private:
-  enum class Stage : std::uint8_t { cgroup, directory, program };
+  enum class Stage : std::uint8_t { cgroup, account, directory, program };
+
+  struct Report {
+    volatile Stage stage = Stage::program;
+    volatile int error = 0;
+  };
+
+  /// Shared with a child that has memory of its own.
+  static std::shared_ptr<Report> make_report(bool is_shared) {
+    if (!is_shared) return std::make_shared<Report>();
+    void* page = mmap(nullptr, sizeof(Report), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (page == MAP_FAILED) fail_to("start a process");
+    return {new (page) Report, [](Report* report) { munmap(report, sizeof(Report)); }};
+  }
+
+  /// Its pipes and terminal become its own, or it could not open /dev/stderr. The C library's calls would try to tell
+  /// threads that only the parent has.
+  static bool become(const Account& account) {
+    for (const int fd : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+      struct stat found{};
+      const bool is_own = fstat(fd, &found) == 0 && (S_ISFIFO(found.st_mode) || isatty(fd) != 0);
+      if (is_own && fchown(fd, account.uid, -1) != 0) return false;
+    }
+    return syscall(SYS_setgroups, account.groups.size(), account.groups.data()) == 0 &&
+           syscall(SYS_setresgid, account.gid, account.gid, account.gid) == 0 &&
+           syscall(SYS_setresuid, account.uid, account.uid, account.uid) == 0;
+  }
 
   [[noreturn]] void give_up(Stage stage, int error) {
-    stage_ = stage;
-    error_ = error;
+    report_->stage = stage;
+    report_->error = error;
     _exit(not_found);
   }
 
@@ -139,8 +170,7 @@ class Child {
   std::vector<char*> envp_;
   std::vector<int> moved_fds_;
   std::array<cpu_set_t, CoreSet::capacity / CPU_SETSIZE> cpus_{};
-  volatile Stage stage_ = Stage::program;
-  volatile int error_ = 0;
+  std::shared_ptr<Report> report_ = make_report(how_.account.has_value());
 };
 
 Context helper_context(const Variables& more) {
@@ -155,6 +185,13 @@ Exit exit_from(pid_t pid, int status) {
                              : Exit{pid, WEXITSTATUS(status)};
 }
 
+/// Waits as vfork does, but a child that gives up root must not keep a way into its parent's memory.
+pid_t start_apart(Child& child) {
+  const auto pid = static_cast<pid_t>(syscall(SYS_clone, CLONE_VFORK | SIGCHLD, 0, 0, 0, 0));
+  if (pid == 0) child.run();
+  return pid;
+}
+
 pid_t start(Child& child) {
   // posix_spawn can neither pin nor set limits, and fork would copy the page tables for every task.
   const pid_t pid = vfork();  // NOLINT(*.vfork,bugprone-unsafe-functions)
@@ -166,7 +203,7 @@ pid_t start(Child& child) {
 
 pid_t spawn(const Spawn& how) {
   Child child(how);
-  const pid_t pid = checked(start(child), "start a process");
+  const pid_t pid = checked(how.account ? start_apart(child) : start(child), "start a process");
   child.throw_if_failed(pid);
   return pid;
 }

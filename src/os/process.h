@@ -9,6 +9,7 @@
 #include "model/context.h"
 #include "model/error.h"
 #include "model/task.h"
+#include "os/accounts.h"
 
 namespace allot {
 
@@ -22,6 +23,7 @@ struct Spawn {
   std::vector<int> cgroups;     ///< Open lists of members, to which it adds itself.
   bool dies_with_parent = false;
   bool own_session = true;
+  std::optional<Account> account;  ///< For root alone: whom it becomes before it opens anything.
 };
 
 class SpawnError : public Failure {

@@ -49,6 +49,20 @@ Fd listen_at(const Path& path) {
   return socket;
 }
 
+Fd listen_for_all_at(const Path& path) {
+  const std::filesystem::file_status found = symlink_status(path);
+  if (exists(found) && !is_socket(found)) fail("{} is not a socket, and is left as it is", path.string());
+  if (connect_to(path)) fail("another server listens on {}", path.string());
+  remove_file(path);
+  Fd socket = make_socket(AF_UNIX);
+  // By the mask, since others may be able to put a link in its place before a chmod.
+  const mode_t usual = umask(S_IXUSR | S_IXGRP | S_IXOTH);
+  const bool is_bound = with_path(bind, socket, path);
+  umask(usual);
+  if (!is_bound || listen(socket.get(), SOMAXCONN) != 0) fail_to("listen on " + path.string());
+  return socket;
+}
+
 Fd connect_to(const Path& path) {
   Fd socket = make_socket(AF_UNIX);
   if (with_path(connect, socket, path)) return socket;

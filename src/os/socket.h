@@ -8,6 +8,8 @@ namespace allot {
 
 /// Replaces whatever is at the path, which may be of any length, with a socket that only its owner can reach.
 Fd listen_at(const Path& path);
+/// One that every account can reach. Throws a Failure if anything but a dead socket is at the path.
+Fd listen_for_all_at(const Path& path);
 /// Empty if nobody listens there.
 Fd connect_to(const Path& path);
 /// Either end reads and writes.

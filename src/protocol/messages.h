@@ -40,6 +40,7 @@ struct Image {
 /// All that the attempts in one reservation share.
 struct Setup {
   Context context;
+  std::string account;  ///< Whom an agent that is root runs them as; empty for itself.
   std::vector<size_t> cpus;
   std::optional<Duration> time;
   Duration grace{};
@@ -144,6 +145,8 @@ struct Hello {
   Condition condition;
   std::vector<Holding> held;
   // From a remote agent.
+  std::string account;                ///< Its own.
+  Strings users;                      ///< As in its --users.
   std::string agent;                  ///< Names the directory that has its supervisors.
   std::string directory;              ///< For tasks, in place of their submitters'.
   std::optional<Duration> time_left;  ///< Until it leaves.

@@ -17,6 +17,10 @@ struct Settings {
   std::string listen;     ///< HOST:PORT, or empty.
   bool no_local = false;  ///< This machine is not a node.
 
+  std::string share;  ///< The path of a socket for every account, or empty.
+  Strings admins;
+  Strings users;  ///< As an agent's --users, for this machine.
+
   bool operator==(const Settings&) const = default;
 };
 
@@ -36,7 +40,9 @@ struct ServerStatus {
   bool has_other_machines = false;
 };
 
-BOOST_DESCRIBE_STRUCT(Settings, (), (fleet_file, fleet, rehearsal, device_env, mask_by_id, cutoff, listen, no_local))
+BOOST_DESCRIBE_STRUCT(Settings, (),
+                      (fleet_file, fleet, rehearsal, device_env, mask_by_id, cutoff, listen, no_local, share, admins,
+                       users))
 BOOST_DESCRIBE_STRUCT(ServerStatus, (),
                       (pid, url, version, on_demand, paused, nodes, unfinished_jobs, settings, warnings, socket,
                        fingerprint, join, has_other_machines))

@@ -40,12 +40,12 @@ struct NodeRequest {
   std::string reason;
 };
 
-/// Each may do all that those before it may.
-enum class Role : std::uint8_t { agent, admin };
+enum class Role : std::uint8_t { agent, user, admin };
 
 struct TokenRequest {
   std::string name;
   Role role = Role::admin;
+  std::string user;
 };
 
 struct SiteRequest {
@@ -62,9 +62,9 @@ BOOST_DESCRIBE_STRUCT(Submission, (), (key, jobs, context, lossy, direct))
 BOOST_DESCRIBE_STRUCT(RetryRequest, (), (changes))
 BOOST_DESCRIBE_STRUCT(ScaleRequest, (), (tasks))
 BOOST_DESCRIBE_STRUCT(DeviceRequest, (), (devices, reason))
-BOOST_DESCRIBE_ENUM(Role, admin, agent)
+BOOST_DESCRIBE_ENUM(Role, admin, user, agent)
 BOOST_DESCRIBE_STRUCT(NodeRequest, (), (nodes, reason))
-BOOST_DESCRIBE_STRUCT(TokenRequest, (), (name, role))
+BOOST_DESCRIBE_STRUCT(TokenRequest, (), (name, role, user))
 BOOST_DESCRIBE_STRUCT(SiteRequest, (), (sites))
 BOOST_DESCRIBE_STRUCT(PlanRequest, (), (jobs, device_env))
 

@@ -65,10 +65,11 @@ struct JobView {
   State state = State::queued;
   TaskCounts tasks;
   Strings options;  ///< What each wants.
-  Strings command;
+  Strings command;  ///< Empty for another user's.
   int priority = 0;
   Time submitted_at{};
   std::optional<Time> ended_at;
+  std::string user;
 };
 
 struct JobPage {
@@ -179,6 +180,19 @@ struct TokenView {
   std::string role;
   Time created_at{};
   std::optional<std::string> token;  ///< Only when it is made.
+  std::string user;
+};
+
+struct UsageView {
+  std::string user;
+  std::string model;
+  size_t jobs = 0;
+  Duration device_seconds{};
+  Thousandths device_hours;
+};
+
+struct UsageList {
+  std::vector<UsageView> usage;
 };
 
 struct TokenList {
@@ -210,7 +224,9 @@ struct PilotList {
   std::vector<PilotView> pilots;
 };
 
-BOOST_DESCRIBE_STRUCT(TokenView, (), (name, role, created_at, token))
+BOOST_DESCRIBE_STRUCT(TokenView, (), (name, role, created_at, token, user))
+BOOST_DESCRIBE_STRUCT(UsageView, (), (user, model, jobs, device_seconds, device_hours))
+BOOST_DESCRIBE_STRUCT(UsageList, (), (usage))
 BOOST_DESCRIBE_STRUCT(TokenList, (), (tokens))
 BOOST_DESCRIBE_STRUCT(PilotView, (), (id, site, kind, state, engine_id, reason, nodes, requested_at, ended_at))
 BOOST_DESCRIBE_STRUCT(SiteView, (), (name, engine, state, reason, max_pilots))
@@ -224,7 +240,7 @@ BOOST_DESCRIBE_STRUCT(TaskView, (),
 BOOST_DESCRIBE_STRUCT(TaskPage, (), (tasks, next))
 BOOST_DESCRIBE_STRUCT(AttemptView, (), (id, task, attempt, ended))
 BOOST_DESCRIBE_STRUCT(AttemptPage, (), (attempts))
-BOOST_DESCRIBE_STRUCT(JobView, (), (id, name, state, tasks, options, command, priority, submitted_at, ended_at))
+BOOST_DESCRIBE_STRUCT(JobView, (), (id, name, state, tasks, options, command, priority, submitted_at, ended_at, user))
 BOOST_DESCRIBE_STRUCT(JobPage, (), (jobs))
 BOOST_DESCRIBE_STRUCT(JobStatus, (JobView), (reason, sample, ports))
 BOOST_DESCRIBE_STRUCT(WhyView, (), (id, name, state, summary, options))

@@ -27,7 +27,7 @@ std::vector<Pool> find_pools(const Fleet& fleet, const Group& group, const std::
 }
 
 std::string key_of(const Option& option) {
-  std::string key = describe(option);
+  std::string key = option.groups.front().user + '\n' + describe(option);
   for (const auto& [test, weight] : option.prefer) key += fmt::format("\n{} {}", weight, describe(test));
   return key;
 }

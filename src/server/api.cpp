@@ -6,6 +6,7 @@
 #include "server/call.h"
 #include "server/job_views.h"
 #include "server/plan.h"
+#include "server/usage.h"
 #include "spec/job_file.h"
 #include "syntax/json.h"
 
@@ -30,6 +31,13 @@ void or_refuse(const Responder& respond, Work work) {
   }
 }
 
+/// A command line may hold a secret.
+template <class View>
+View as_seen_by(const Caller& caller, View job) {
+  if (!caller.may_act_for(job.user)) job.command.clear();
+  return job;
+}
+
 void get_server(const Call& call) { call.respond(json(status_of(call.server, call.identity))); }
 
 void resume_server(const Call& call) {
@@ -47,7 +55,7 @@ void step_aside(const Call& call) {
 }
 
 void submit(const Call& call) {
-  const Receipt receipt = call.server.jobs().submit(call.body<Submission>());
+  const Receipt receipt = call.server.jobs().submit(call.caller, call.body<Submission>());
   call.server.resume();
   call.server.settle();
   call.respond(json(receipt));
@@ -57,18 +65,19 @@ void list_jobs(const Call& call) {
   JobPage page;
   for (const JobRecord& record :
        call.state().store.jobs(JobId{call.number("before", any_number)}, call.states(), call.limit())) {
-    page.jobs.push_back(view_of(record));
+    page.jobs.push_back(as_seen_by(call.caller, view_of(record)));
   }
   call.respond(json(page));
 }
 
 void get_job(const Call& call) {
   const Duration patience = call.parameter("wait").empty() ? Duration{} : parse_duration(call.parameter("wait"));
-  call.server.waiters().add(call.reference(), std::min(patience, longest_wait),
-                            [&server = call.server, reference = call.reference(), respond = call.respond] {
-                              server.settle();
-                              or_refuse(respond, [&] { respond(json(status_of(server.state(), reference))); });
-                            });
+  call.server.waiters().add(
+      call.reference(), std::min(patience, longest_wait),
+      [&server = call.server, reference = call.reference(), caller = call.caller, respond = call.respond] {
+        server.settle();
+        or_refuse(respond, [&] { respond(json(as_seen_by(caller, status_of(server.state(), reference)))); });
+      });
 }
 
 void get_tasks(const Call& call) {
@@ -128,7 +137,8 @@ void scale(const Call& call) {
 void plan(const Call& call) {
   auto request = call.body<PlanRequest>();
   std::vector<Job> jobs;
-  for (const JobDocument& document : request.jobs) jobs.push_back(read_job(document.job).job);
+  for (const JobDocument& document : request.jobs)
+    jobs.push_back(as_job_of(call.state(), call.caller.user, read_job(document.job).job));
   const Settings& settings = call.state().settings;
   std::ranges::copy(settings.device_env, std::back_inserter(request.device_env));
   call.respond(json(plan_jobs(call.state().scheduler.snapshot(call.state().clock.now()), jobs,
@@ -136,30 +146,47 @@ void plan(const Call& call) {
 }
 
 void run(const Call& call) {
-  if (auto link = call.upgrade()) call.server.attachments().add(std::move(link));
+  if (auto link = call.upgrade()) call.server.attachments().add(std::move(link), call.caller);
+}
+
+void get_usage(const Call& call) {
+  const Time now = call.state().clock.now();
+  const std::string last = call.parameter("last");
+  call.respond(json(usage_between(call.state(), last.empty() ? Time{} : now - parse_duration(last), now)));
 }
 
 std::vector<Route> all_routes() {
   std::vector<Route> routes{
-      {"GET", "server", get_server},
-      {"POST", "server/resume", resume_server},
+      {"GET", "server", get_server, Role::user},
+      {"POST", "server/resume", resume_server, Role::user},
       {"POST", "server/stop", stop_server},
       {"POST", "server/step-aside", step_aside},
-      {"POST", "jobs", submit},
-      {"GET", "jobs", list_jobs},
-      {"GET", "jobs/*", get_job},
-      {"GET", "jobs/*/tasks", get_tasks},
-      {"GET", "jobs/*/why", get_why},
-      {"GET", "jobs/*/attempts", get_attempts},
-      {"GET", "jobs/*/attempts/*/log", get_log},
-      {"POST", "jobs/*/cancel", cancel},
-      {"POST", "jobs/*/retry", retry},
-      {"POST", "jobs/*/scale", scale},
-      {"POST", "plan", plan},
-      {"GET", "run", run},
+      {"POST", "jobs", submit, Role::user},
+      {"GET", "jobs", list_jobs, Role::user},
+      {"GET", "jobs/*", get_job, Role::user},
+      {"GET", "jobs/*/tasks", get_tasks, Role::user},
+      {"GET", "jobs/*/why", get_why, Role::user},
+      {"GET", "jobs/*/attempts", get_attempts, Role::user, true},
+      {"GET", "jobs/*/attempts/*/log", get_log, Role::user, true},
+      {"POST", "jobs/*/cancel", cancel, Role::user, true},
+      {"POST", "jobs/*/retry", retry, Role::user, true},
+      {"POST", "jobs/*/scale", scale, Role::user, true},
+      {"POST", "plan", plan, Role::user},
+      {"GET", "usage", get_usage, Role::user},
+      {"GET", "run", run, Role::user},
   };
   std::ranges::copy(fleet_routes(), std::back_inserter(routes));
   return routes;
+}
+
+/// Empty if the caller may take the route.
+std::string objection_to(const Call& call, const Route& route) {
+  if (!call.caller.may_act_as(route.role))
+    return call.caller.role == Role::agent ? "an agent's token can only join nodes"
+                                           : fmt::format("only an admin can do that, and {} is none", call.caller.user);
+  if (!route.for_owner) return "";
+  const JobRecord job = look_up(call.state(), {call.reference().job});
+  return call.caller.may_act_for(job.user) ? "" : fmt::format("job {} is {}'s", to_string(job.id), job.user);
 }
 
 /// The segments that stand where the pattern has a star, if the path fits it.
@@ -239,10 +266,11 @@ void answer(Server& server, const Identity& identity, const std::optional<Caller
     std::optional<Strings> wildcards = match(route.pattern, call.target.path);
     if (wildcards) refusal = HttpStatus::method_not_allowed;
     if (!wildcards || route.method != request.method) continue;
-    if (caller->role < route.least)
-      return respond(json(Problem{"an agent's token can only join nodes"}, HttpStatus::forbidden));
     call.wildcards = std::move(*wildcards);
-    return or_refuse(respond, [&] { route.handle(call); });
+    return or_refuse(respond, [&] {
+      const std::string objection = objection_to(call, route);
+      objection.empty() ? route.handle(call) : respond(json(Problem{objection}, HttpStatus::forbidden));
+    });
   }
   respond(json(Problem{fmt::format("there is no route for {} {}", request.method, quote(request.target))}, refusal));
 }

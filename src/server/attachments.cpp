@@ -38,8 +38,8 @@ Attachments::Attachments(ServerState& state, Jobs& jobs, Agents& agents, std::fu
 
 void Attachments::await_clients() { patience_->set(state_.clock.now() + time_to_come_back); }
 
-void Attachments::add(std::unique_ptr<Link> link) {
-  Client& client = clients_.emplace_back(Client{std::move(link)});
+void Attachments::add(std::unique_ptr<Link> link, const Caller& caller) {
+  Client& client = clients_.emplace_back(Client{std::move(link), caller});
   client.link->listen(
       {[this, &client](std::string_view frame) { receive(client, frame); }, [this, &client] { drop(client); }});
 }
@@ -66,7 +66,7 @@ void Attachments::receive(Client& client, std::string_view frame) {
 
 void Attachments::attach(Client& client, const Attach& request) {
   prepare_();
-  const JobId id = jobs_.submit(request.submission, request.console).jobs.front().id;
+  const JobId id = jobs_.submit(client.caller, request.submission, request.console).jobs.front().id;
   const bool is_live = state_.scheduler.find(id) != nullptr;
   if (const auto known = attachments_.find(id); known != attachments_.end()) {
     for (const std::string& frame : std::exchange(known->second.backlog, {})) client.link->send(frame);

@@ -15,7 +15,7 @@ class Attachments {
 
   /// Gives the clients of an earlier run of the server a moment to come back.
   void await_clients();
-  void add(std::unique_ptr<Link> link);
+  void add(std::unique_ptr<Link> link, const Caller& caller);
   /// Whether the job is attached.
   bool tell(JobId job, const Message& message);
   /// For changes that are on disk.
@@ -25,6 +25,7 @@ class Attachments {
  private:
   struct Client {
     std::unique_ptr<Link> link;
+    Caller caller;
     std::optional<JobId> job;
   };
   struct Attachment {

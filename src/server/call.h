@@ -47,7 +47,8 @@ struct Route {
   std::string_view method;
   std::string_view pattern;
   void (*handle)(const Call&);
-  Role least = Role::admin;
+  Role role = Role::admin;
+  bool for_owner = false;  ///< Of the job that its first star names.
 };
 
 /// Those about nodes, devices, agents, tokens and pilots.

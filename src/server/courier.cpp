@@ -77,7 +77,7 @@ bool Courier::is_wanted(const HandoverRecord& record) const {
   return live->elsewhere.at(record.task).front().stopping == StopReason::none;
 }
 
-Time Courier::next_offer_at(const Handover& handover) const {
+Time Courier::next_offer_at(const Handover& handover) {
   const std::vector<Offer>& offers = handover.record.offers;
   if (handover.record.withdrawn || handover.record.winner || offers.size() >= handover.alternatives.size())
     return never;

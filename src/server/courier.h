@@ -52,7 +52,7 @@ class Courier {
 
   // courier.cpp: what should be
   [[nodiscard]] bool is_wanted(const HandoverRecord& record) const;
-  [[nodiscard]] Time next_offer_at(const Handover& handover) const;
+  static Time next_offer_at(const Handover& handover);
   void begin(Handover& handover, const std::string& node, std::optional<size_t> option);
   void finish(Handover& handover, Outcome outcome);
   void close(Handover& handover, size_t offer, const std::string& reason);

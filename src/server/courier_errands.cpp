@@ -113,7 +113,7 @@ void Courier::poll() {
     }
   }
   errands_.poll(site_, ids, [this, queued](const std::string& id, const Standing& standing) {
-    auto& [handover, offer] = queued.at(id);
+    const auto& [handover, offer] = queued.at(id);
     const bool is_queued = standing.phase == Standing::Phase::queued;
     handover->record.offers[offer].reason = is_queued ? printable(standing.reason) : "";
     if (handover->record.winner == offer || (handover->wants(offer) && !is_queued)) {

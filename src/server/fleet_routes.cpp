@@ -93,11 +93,11 @@ void remove_site(const Call& call) {
 }  // namespace
 
 std::vector<Route> fleet_routes() {
-  return {{"GET", "nodes", get_nodes},
+  return {{"GET", "nodes", get_nodes, Role::user},
           {"POST", "nodes/drain", drain_nodes},
           {"POST", "nodes/restore", restore_nodes},
           {"POST", "nodes/remove", remove_nodes},
-          {"GET", "devices", get_devices},
+          {"GET", "devices", get_devices, Role::user},
           {"POST", "devices/drain", drain_devices},
           {"POST", "devices/restore", restore_devices},
           {"GET", "agent", join_agent, Role::agent},

@@ -66,6 +66,7 @@ Grant GrantWriter::grant(size_t member) const {
   const NodeMark& mark = nodes_.members().at(reservation.seat.node).mark;
   setup.remote = !mark.agent.empty();
   setup.on_pilot = mark.pilot.has_value();
+  if (!setup.on_pilot) setup.account = launch_.group(member).user;
   if (setup.on_pilot)
     std::erase_if(setup.context.environment,
                   [&](const auto& entry) { return std::ranges::count(job_.inherit, entry.first) == 0; });

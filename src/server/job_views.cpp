@@ -165,7 +165,7 @@ std::string plain_cause(int exit_code) { return exit_code == 0 ? "" : fmt::forma
 JobView view_of(const JobRecord& record) {
   return {to_string(record.id), record.name,    record.state,    record.counts,
           record.options,       record.command, record.priority, record.progress.submitted_at,
-          record.ended_at};
+          record.ended_at,      record.user};
 }
 
 JobStatus status_of(ServerState& state, const Reference& reference) {
@@ -195,7 +195,8 @@ WhyView why_of(ServerState& state, const Reference& reference) {
     why.summary = std::move(explanation.summary);
     why.options = std::move(explanation.options);
   } else if (status.reason == expiry) {
-    why.options = state.scheduler.survey(read_job(state.store.definition(reference.job).document).job);
+    why.options = state.scheduler.survey(
+        as_job_of(state, status.user, read_job(state.store.definition(reference.job).document).job));
   } else if (why.summary.empty() && !status.sample.empty()) {
     const TaskView& task = status.sample.front();
     why.summary =

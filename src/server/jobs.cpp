@@ -11,8 +11,6 @@
 namespace allot {
 namespace {
 
-std::shared_ptr<const Job> job_from(const Tree& document) { return std::make_shared<Job>(read_job(document).job); }
-
 DirectFile examine_for(const std::string& site, const Job& job) {
   return examine_direct(job, {.site = read_site_for_engine(parse_json(site))});
 }
@@ -38,20 +36,26 @@ Jobs::Jobs(ServerState& state) : state_(state) {
     const Definition definition = state_.store.definition(id);
     auto& context = contexts[definition.submission];
     if (!context) context = std::make_shared<Context>(state_.store.context(definition.submission));
-    admit(id, {job_from(definition.document), look_up(state_, {id}).progress, state_.store.tasks(id)}, definition,
-          context);
+    admit(id, {job_from(definition), look_up(state_, {id}).progress, state_.store.tasks(id)}, definition, context);
   }
 }
 
-Receipt Jobs::submit(const Submission& submission, const std::optional<Console>& console) {
+std::shared_ptr<const Job> Jobs::job_from(const Definition& definition) const {
+  return std::make_shared<Job>(
+      as_job_of(state_, state_.store.submitter(definition.submission), read_job(definition.document).job));
+}
+
+Receipt Jobs::submit(const Caller& caller, const Submission& submission, const std::optional<Console>& console) {
   Receipt receipt;
-  for (const JobId id : state_.store.jobs_submitted_as(submission.key))
+  for (const JobId id : state_.store.jobs_submitted_as(caller.user, submission.key))
     receipt.jobs.push_back({id, look_up(state_, {id}).name});
   if (!receipt.jobs.empty()) return receipt;
 
+  if (!submission.direct.is_null() && caller.role != Role::admin)
+    fail("only an admin can submit a direct job, since it runs as the server's account");
   const std::string direct_site = direct_site_of(submission);
   if (console && !direct_site.empty()) reject("'run' cannot hand a job to an engine; use 'submit'");
-  const std::vector<Arrival> arrivals = examine(submission, direct_site);
+  const std::vector<Arrival> arrivals = examine(submission, caller.user, direct_site);
   if (console && arrivals.size() != 1) reject("'run' takes one job, not {}; 'submit' takes several", arrivals.size());
   if (console && !state_.scheduler.could_ever_fit(*arrivals.front().job)) {
     fail("nothing known could ever fit this job{}", describe_in_full(state_.scheduler.survey(*arrivals.front().job)));
@@ -59,7 +63,7 @@ Receipt Jobs::submit(const Submission& submission, const std::optional<Console>&
 
   const auto context = std::make_shared<Context>(submission.context);
   context->environment = inheritable(std::move(context->environment));
-  const SubmissionId source = state_.store.add_submission(submission.key, *context, direct_site);
+  const SubmissionId source = state_.store.add_submission(caller.user, submission.key, *context, direct_site);
   for (const auto& [job, after_known, after_earlier, warnings] : arrivals) {
     add_new(receipt.warnings, warnings);
     Definition definition{source, after_known, console, submission.jobs[receipt.jobs.size()].job};
@@ -80,7 +84,8 @@ std::string Jobs::direct_site_of(const Submission& submission) const {
   reject("{} is neither a site file nor a site that was added", quote(submission.direct.text()));
 }
 
-std::vector<Jobs::Arrival> Jobs::examine(const Submission& submission, const std::string& direct_site) const {
+std::vector<Jobs::Arrival> Jobs::examine(const Submission& submission, const std::string& user,
+                                         const std::string& direct_site) const {
   if (submission.jobs.empty()) reject("there is no job to submit");
   if (!submission.context.directory.starts_with('/'))
     reject("a submission needs context.directory, as an absolute path");
@@ -89,7 +94,7 @@ std::vector<Jobs::Arrival> Jobs::examine(const Submission& submission, const std
   const auto examine_one = [&](const Tree& document) {
     JobReading reading = read_job(document);
     require_commands(reading.job, {});
-    Arrival arrival{std::make_shared<Job>(std::move(reading.job))};
+    Arrival arrival{std::make_shared<Job>(as_job_of(state_, user, std::move(reading.job)))};
     if (!direct_site.empty()) {
       const DirectFile found = examine_for(direct_site, *arrival.job);
       arrival.warnings = reading.losses = found.losses;
@@ -149,9 +154,9 @@ void Jobs::retry(const Reference& target, const Tree& changes) {
   const JobRecord record = look_up(state_, target);
   const LiveJob* live = state_.scheduler.find(target.job);
   Definition definition = state_.store.definition(target.job);
-  const auto before = job_from(definition.document);
+  const auto before = job_from(definition);
   definition.document = with_flags(std::move(definition.document), changes);
-  const auto job = job_from(definition.document);
+  const auto job = job_from(definition);
   require_commands(*job, {});
 
   if (const std::string site = state_.store.direct_site(definition.submission); !site.empty()) {
@@ -192,6 +197,13 @@ void Jobs::scale(JobId id, TaskIndex replicas) {
   if (!job.can_replicate()) fail("job {} cannot be scaled, since its options differ in ranks", to_string(id));
   if (replicas * job.width() > most_tasks) reject("a service may have at most {} tasks", most_tasks);
   state_.scheduler.scale(id, replicas);
+}
+
+Job as_job_of(const ServerState& state, const std::string& user, Job job) {
+  for (Option& option : job.options) {
+    for (Group& group : option.groups) group.user = state.account_of(user);
+  }
+  return job;
 }
 
 JobRecord look_up(ServerState& state, const Reference& reference) {

@@ -5,6 +5,7 @@
 
 #include "protocol/submission.h"
 #include "protocol/views.h"
+#include "server/caller.h"
 #include "server/state.h"
 
 namespace allot {
@@ -22,7 +23,7 @@ class Jobs {
   explicit Jobs(ServerState& state);
 
   /// With a console, the job belongs to an `allot run`, and is refused if it could never fit.
-  Receipt submit(const Submission& submission, const std::optional<Console>& console = {});
+  Receipt submit(const Caller& caller, const Submission& submission, const std::optional<Console>& console = {});
   void cancel(const Reference& target);
   void retry(const Reference& target, const Tree& changes);
   void scale(JobId id, TaskIndex replicas);
@@ -38,7 +39,9 @@ class Jobs {
  private:
   struct Arrival;
 
-  [[nodiscard]] std::vector<Arrival> examine(const Submission& submission, const std::string& direct_site) const;
+  [[nodiscard]] std::vector<Arrival> examine(const Submission& submission, const std::string& user,
+                                             const std::string& direct_site) const;
+  [[nodiscard]] std::shared_ptr<const Job> job_from(const Definition& definition) const;
   [[nodiscard]] std::string direct_site_of(const Submission& submission) const;
   void admit(JobId id, LifeCycle life, const Definition& definition, std::shared_ptr<const Context> context);
   void add_warnings(Receipt& receipt);
@@ -47,6 +50,9 @@ class Jobs {
   std::map<JobId, Origin> origins_;
   std::map<JobId, std::string> direct_;
 };
+
+/// The job, for only those nodes that are open to the user.
+Job as_job_of(const ServerState& state, const std::string& user, Job job);
 
 /// Throws NotFound if there is no such job, or it has no such task.
 JobRecord look_up(ServerState& state, const Reference& reference);

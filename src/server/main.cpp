@@ -55,6 +55,11 @@ Server::Terms agree_terms(Store& store, const Home& home, const StartRequest& re
   return terms;
 }
 
+Caller caller_for(const std::string& account, const Settings& settings) {
+  const bool is_admin = account == "root" || account == user_name() || is_among(account, settings.admins);
+  return {account, is_admin ? Role::admin : Role::user};
+}
+
 void serve(EventLoop& loop, const Home& home, const StartRequest& request,
            const std::function<void(const ServerStatus&)>& ready) {
   Store store(home.database());
@@ -62,12 +67,14 @@ void serve(EventLoop& loop, const Home& home, const StartRequest& request,
   claim_for_this_host(store, home, request.take_over);
   const Server::Terms terms = agree_terms(store, home, request);
   Doors doors(loop, home, store, terms.settings.listen);
+  Fd shared = terms.settings.share.empty() ? Fd() : listen_for_all_at(terms.settings.share);
   Roster roster(terms.settings, host_name(), doors.public_host());
 
   std::function<void()> open_doors;
   const auto leave = [&](Server::Departure why) {
     if (why == Server::Departure::stopped) open_file(home.stop_mark(), O_WRONLY | O_CREAT);
     if (why != Server::Departure::restarting) remove_file(home.socket());
+    if (!terms.settings.share.empty()) remove_file(terms.settings.share);
     loop.stop();
   };
   const auto resumed = [&] { remove_file(home.stop_mark()); };
@@ -77,23 +84,36 @@ void serve(EventLoop& loop, const Home& home, const StartRequest& request,
   const std::string own_socket = "unix://" + home.socket().string();
   const Identity identity{getpid(), doors.url().empty() ? own_socket : doors.url(), own_socket, doors.fingerprint(),
                           doors.join_url()};
-  HttpServer http([&](const HttpMessage& message, const Responder& respond) {
-    answer(server, identity, Caller{}, message, respond);
-  });
+  HttpServer http;
+  const auto serve_as = [&](Fd socket, const Caller& caller) {
+    http.serve(loop.stream(std::move(socket)), [&, caller](const HttpMessage& message, const Responder& respond) {
+      answer(server, identity, caller, message, respond);
+    });
+  };
   const auto caller_of = [&](const HttpMessage& message) {
     return authenticate(store, message.header("authorization"));
   };
-  HttpServer guarded([&](const HttpMessage& message,
-                         const Responder& respond) { answer(server, identity, caller_of(message), message, respond); },
-                     [&](const HttpMessage& head) { return caller_of(head).has_value(); });
+  const auto serve_by_token = [&](std::unique_ptr<Stream> stream) {
+    http.serve(
+        std::move(stream),
+        [&](const HttpMessage& message, const Responder& respond) {
+          answer(server, identity, caller_of(message), message, respond);
+        },
+        [&](const HttpMessage& head) { return caller_of(head).has_value(); });
+  };
+  const auto serve_anyone = [&](Fd socket) {
+    if (const auto account = peer_account(socket.get()))
+      serve_as(std::move(socket), caller_for(*account, terms.settings));
+  };
   std::unique_ptr<Subscription> clients;
+  std::unique_ptr<Subscription> others;
   open_doors = [&] {
     agents.keep_alive();
     if (!terms.paused) resumed();
     clients =
-        loop.on_connection(listen_at(home.socket()), [&](Fd socket) { http.serve(loop.stream(std::move(socket))); });
-    doors.open([&](std::unique_ptr<Stream> stream) { guarded.serve(std::move(stream)); },
-               [&] { server.state().touch(); });
+        loop.on_connection(listen_at(home.socket()), [&](Fd socket) { serve_as(std::move(socket), {user_name()}); });
+    if (shared) others = loop.on_connection(std::move(shared), serve_anyone);
+    doors.open(serve_by_token, [&] { server.state().touch(); });
     log("allot {} serves {}", ALLOT_VERSION, identity.url);
     ready(status_of(server, identity));
   };

@@ -7,6 +7,17 @@
 
 namespace allot {
 
+namespace {
+
+/// Whose tasks an agent of that account runs, given its --users; empty for everyone's.
+Strings users_of_agent(const std::string& account, Strings users) {
+  if (std::ranges::count(users, "all") > 0 || (account == "root" && users.empty())) return {};
+  add_new(users, {account});
+  return users;
+}
+
+}  // namespace
+
 Nodes::Nodes(ServerState& state, Roster& roster, Health& health) : state_(state), roster_(roster), health_(health) {
   // Ties go to the earlier node, so the order must not be that in which agents happen to join.
   for (const std::string& name : roster_.names()) {
@@ -56,10 +67,15 @@ Nodes::Arrival Nodes::join(Hello hello, const std::optional<Sponsor>& sponsor) {
             .heard_at = now,
             .used_at = now,
             .closes_at = hello.time_left ? now + *hello.time_left : never};
-  member.resolve = [this, name = hello.name, sponsor, masks = hello.masks](Node found) {
+  const Strings users = !sponsor         ? users_of_agent(state_.owner, state_.settings.users)
+                        : sponsor->pilot ? Strings{state_.owner}
+                                         : users_of_agent(hello.account, hello.users);
+  member.resolve = [this, name = hello.name, sponsor, masks = hello.masks, users](Node found) {
     found.name = name;
     if (sponsor && sponsor->inventory) found = sponsor->inventory(std::move(found), masks);
-    return roster_.resolve(std::move(found), sponsor.has_value());
+    Node node = roster_.resolve(std::move(found), sponsor.has_value());
+    node.users = users;
+    return node;
   };
   awaited_.erase(id);
   leaving_.erase(id);

@@ -1,5 +1,6 @@
 #include "server/sites.h"
 
+#include "os/host.h"
 #include "os/log.h"
 
 namespace allot {
@@ -16,6 +17,7 @@ Node prospect_of(const Site& site, const Kind& kind, size_t number) {
   node.name = fmt::format("{}/{}-{}", site.name, kind.node.name, number);
   if (node.cpus == 0) node.cpus = ample_cpus;
   if (node.memory == 0 && !site.declared) node.memory = ample_memory;
+  node.users = {user_name()};
   node.attributes["site"] = {site.name};
   node.attributes["kind"] = {kind.node.name};
   return node;

@@ -18,8 +18,15 @@ struct ServerState {
   std::string name;  ///< Random, and kept with the store: tells this server's pilots and reservations from another's.
   /// What pilots, or the engine that it was handed to, have to do with a job's wait.
   std::function<std::string(JobId)> explain_engines;
+  std::string owner;  ///< The account that the server runs as.
   Scheduler scheduler{store.next_id()};
   bool touched = false;  ///< Since the round that is under way made its decisions.
+
+  /// Whom a user's tasks need a node to know. Nobody, for the owner of a server that is not shared: whoever joins a
+  /// node to that means it for them, whatever their account is called there.
+  [[nodiscard]] std::string account_of(const std::string& user) const {
+    return user == owner && settings.share.empty() ? "" : user;
+  }
 
   /// Asks for a round. A burst of events shares one, and so one commit.
   void touch() {

@@ -10,10 +10,14 @@ TokenView create_token(Store& store, const TokenRequest& request, Time now, std:
   constexpr size_t made_up_length = 8;
   const std::string name =
       request.name.empty() ? "token-" + random_token().substr(0, made_up_length) : read_word(Tree::of(request.name));
+  const std::string user = !request.user.empty()        ? read_word(Tree::of(request.user))
+                           : request.role == Role::user ? request.name
+                                                        : user_name();
+  if (user.empty()) reject("a user's token needs a name, or --user, to say whose it is");
   const std::string secret = "allot_" + random_token();
-  if (!store.add_token({name, name_of(request.role), now, pilot}, sha256(secret)))
+  if (!store.add_token({name, name_of(request.role), now, pilot, user}, sha256(secret)))
     fail("there is a token named {} already; revoke it, or choose another name", quote(name));
-  return {name, name_of(request.role), now, secret};
+  return {name, name_of(request.role), now, secret, user};
 }
 
 std::optional<Caller> authenticate(Store& store, std::string_view authorization) {
@@ -21,12 +25,13 @@ std::optional<Caller> authenticate(Store& store, std::string_view authorization)
   const auto known =
       words.size() == 2 && lower(words.front()) == "bearer" ? store.token(sha256(words.back())) : std::nullopt;
   if (!known) return std::nullopt;
-  return Caller{known->name, enum_named<Role>(known->role), known->pilot};
+  return Caller{known->user, enum_named<Role>(known->role), known->name, known->pilot};
 }
 
 TokenList list_tokens(Store& store) {
   TokenList list;
-  for (const TokenRecord& token : store.tokens()) list.tokens.push_back({token.name, token.role, token.created_at});
+  for (const TokenRecord& token : store.tokens())
+    list.tokens.push_back({token.name, token.role, token.created_at, std::nullopt, token.user});
   return list;
 }
 

@@ -8,7 +8,7 @@ std::vector<TokenRecord> read_tokens(Rows rows) {
   std::vector<TokenRecord> tokens;
   while (rows.next()) {
     TokenRecord& token = tokens.emplace_back();
-    rows.read(token.name, token.role, token.created_at, token.pilot);
+    rows.read(token.name, token.role, token.created_at, token.pilot, token.user);
   }
   return tokens;
 }
@@ -26,19 +26,19 @@ std::vector<PilotRecord> read_pilots(Rows rows) {
 
 bool Store::add_token(const TokenRecord& token, const std::string& hash) {
   if (database_.value<int>("SELECT 1 FROM tokens WHERE name = ?", token.name)) return false;
-  database_.change("INSERT INTO tokens VALUES (?, ?, ?, ?, ?)", token.name, token.role, token.created_at, token.pilot,
-                   hash);
+  database_.change("INSERT INTO tokens VALUES (?, ?, ?, ?, ?, ?)", token.name, token.role, token.created_at,
+                   token.pilot, token.user, hash);
   return true;
 }
 
 std::optional<TokenRecord> Store::token(const std::string& hash) {
   const auto found =
-      read_tokens(database_.query("SELECT name, role, created_at, pilot FROM tokens WHERE hash = ?", hash));
+      read_tokens(database_.query("SELECT name, role, created_at, pilot, user FROM tokens WHERE hash = ?", hash));
   return found.empty() ? std::nullopt : std::optional(found.front());
 }
 
 std::vector<TokenRecord> Store::tokens() {
-  return read_tokens(database_.query("SELECT name, role, created_at, pilot FROM tokens ORDER BY name"));
+  return read_tokens(database_.query("SELECT name, role, created_at, pilot, user FROM tokens ORDER BY name"));
 }
 
 void Store::remove_token(const std::string& name) { database_.change("DELETE FROM tokens WHERE name = ?", name); }
@@ -98,7 +98,7 @@ std::vector<HandoverRecord> Store::handovers() {
 void Store::add_attempts_elsewhere(const HandoverRecord& handover, const std::string& node,
                                    std::optional<size_t> option, std::int64_t next_id) {
   for (const Attempt& attempt : handover.attempts) {
-    database_.change("INSERT INTO reservations VALUES (?, ?, ?, ?, ?, 0, '{}', '[]', '[]', ?, 1)", attempt.id,
+    database_.change("INSERT INTO reservations VALUES (?, ?, ?, ?, ?, 0, '{}', '[]', '[]', ?, 1, '{}')", attempt.id,
                      handover.job, attempt.task, option, node, handover.started_at);
     database_.change("INSERT INTO attempts VALUES (?1, ?2, ?3, ?4, ?1, ?5, NULL)", attempt.id, handover.job,
                      attempt.task, attempt.number, attempt.stopping);

@@ -16,6 +16,7 @@ CREATE TABLE tokens (
   role TEXT NOT NULL,
   created_at INTEGER NOT NULL,
   pilot INTEGER,
+  user TEXT NOT NULL,
   hash TEXT NOT NULL UNIQUE
 ) STRICT;
 
@@ -26,7 +27,14 @@ CREATE INDEX live_pilots ON pilots (site) WHERE ended_at IS NULL;
 
 CREATE TABLE device_marks (node TEXT, device TEXT, mark TEXT NOT NULL, PRIMARY KEY (node, device)) STRICT;
 
-CREATE TABLE submissions (id INTEGER PRIMARY KEY, key TEXT UNIQUE, direct_site TEXT NOT NULL, context TEXT NOT NULL) STRICT;
+CREATE TABLE submissions (
+  id INTEGER PRIMARY KEY,
+  user TEXT NOT NULL,
+  key TEXT,
+  direct_site TEXT NOT NULL,
+  context TEXT NOT NULL,
+  UNIQUE (user, key)
+) STRICT;
 
 CREATE TABLE handovers (id INTEGER PRIMARY KEY AUTOINCREMENT, record TEXT NOT NULL) STRICT;
 
@@ -77,7 +85,8 @@ CREATE TABLE reservations (
   device_ids TEXT NOT NULL,
   ports TEXT NOT NULL DEFAULT '[]',
   since INTEGER NOT NULL,
-  released INTEGER NOT NULL DEFAULT 0
+  released INTEGER NOT NULL DEFAULT 0,
+  by_model TEXT NOT NULL DEFAULT '{}'
 ) STRICT;
 CREATE INDEX open_reservations ON reservations (id) WHERE NOT released;
 

@@ -4,8 +4,8 @@ namespace allot {
 namespace {
 
 const std::string select_jobs =
-    "SELECT id, name, options, command, priority, state, counts, progress, ended_at FROM jobs JOIN definitions ON job "
-    "= id ";
+    "SELECT id, name, options, command, priority, state, counts, progress, ended_at, "
+    "(SELECT user FROM submissions s WHERE s.id = submission) FROM jobs JOIN definitions ON job = id ";
 
 const std::string select_attempts =
     "SELECT a.id, task, number, stopping, outcome, reservation, node, option, device_ids, since "
@@ -16,7 +16,7 @@ std::vector<JobRecord> read_jobs(Rows rows) {
   while (rows.next()) {
     JobRecord& job = jobs.emplace_back();
     rows.read(job.id, job.name, job.options, job.command, job.priority, job.state, job.counts, job.progress,
-              job.ended_at);
+              job.ended_at, job.user);
   }
   return jobs;
 }
@@ -91,18 +91,24 @@ DeviceMark Store::mark(std::string_view node, std::string_view device) {
       .value_or(DeviceMark{});
 }
 
-SubmissionId Store::add_submission(const std::string& key, const Context& context, const std::string& direct_site) {
-  return SubmissionId{
-      database_.change("INSERT INTO submissions VALUES (NULL, NULLIF(?, ''), ?, ?)", key, direct_site, context)};
+SubmissionId Store::add_submission(const std::string& user, const std::string& key, const Context& context,
+                                   const std::string& direct_site) {
+  return SubmissionId{database_.change("INSERT INTO submissions VALUES (NULL, ?, NULLIF(?, ''), ?, ?)", user, key,
+                                       direct_site, context)};
+}
+
+std::string Store::submitter(SubmissionId id) {
+  return database_.value<std::string>("SELECT user FROM submissions WHERE id = ?", id).value_or("");
 }
 
 std::string Store::direct_site(SubmissionId id) {
   return database_.value<std::string>("SELECT direct_site FROM submissions WHERE id = ?", id).value_or("");
 }
 
-std::vector<JobId> Store::jobs_submitted_as(const std::string& key) {
+std::vector<JobId> Store::jobs_submitted_as(const std::string& user, const std::string& key) {
   return read_ids(database_.query(
-      "SELECT job FROM definitions JOIN submissions s ON s.id = submission WHERE key = ? ORDER BY job", key));
+      "SELECT job FROM definitions JOIN submissions s ON s.id = submission WHERE user = ? AND key = ? ORDER BY job",
+      user, key));
 }
 
 Context Store::context(SubmissionId id) {
@@ -154,12 +160,17 @@ void Store::record(const Changes::Assignment& assignment, const Scheduler& sched
     const Seat& seat = reservation.seat;
     const Node& node = scheduler.fleet().node(seat.node);
     Strings device_ids;
-    for (const DeviceClaim& device : seat.claim.devices) device_ids.push_back(node.devices[device.slot].id);
+    DeviceAmounts by_model;
+    for (const auto& [slot, charge] : seat.claim.devices) {
+      const Device& device = node.devices[slot];
+      device_ids.push_back(device.id);
+      by_model[device.label()] += charge / (device.capacity() / one_whole);
+    }
     database_.change(
-        "INSERT INTO reservations (id, job, first_task, option, node, job_group, claim, device_ids, since) "
-        "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        "INSERT INTO reservations (id, job, first_task, option, node, job_group, claim, device_ids, since, by_model) "
+        "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         reservation.id, reservation.job, reservation.task, reservation.option, node.name, seat.group, seat.claim,
-        device_ids, reservation.since);
+        device_ids, reservation.since, by_model);
   } else {
     database_.change("UPDATE reservations SET since = ? WHERE id = ?", reservation.since, reservation.id);
   }
@@ -251,6 +262,24 @@ std::vector<AttemptRecord> Store::attempts(const Reference& of, AttemptId after,
   if (of.task)
     return read_attempts(database_.query(select_attempts + "AND task = ? " + rest, of.job, *of.task, after, limit));
   return read_attempts(database_.query(select_attempts + rest, of.job, after, limit));
+}
+
+/// Of a reservation's open attempts, only the first has started.
+void Store::each_device_use(Time since, const std::function<void(const DeviceUse&)>& visit) {
+  const std::string sql =
+      "SELECT a.job, user, by_model, since, outcome FROM attempts a JOIN reservations r ON r.id = reservation "
+      "JOIN definitions d ON d.job = a.job JOIN submissions s ON s.id = submission JOIN jobs j ON j.id = a.job "
+      "WHERE by_model != '{}' AND (ended_at IS NULL OR ended_at >= ?) AND (outcome IS NOT NULL OR "
+      "a.id = (SELECT min(id) FROM attempts WHERE reservation = r.id AND outcome IS NULL))";
+  for (Rows rows = database_.query(sql, since); rows.next();) {
+    DeviceUse use;
+    rows.read(use.job, use.user, use.by_model, use.since);
+    if (const auto outcome = rows.column<std::optional<Outcome>>()) {
+      use.since = outcome->started_at;
+      use.until = outcome->ended_at;
+    }
+    visit(use);
+  }
 }
 
 }  // namespace allot

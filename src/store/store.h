@@ -29,6 +29,19 @@ struct JobRecord {
   TaskCounts counts;
   Progress progress;
   std::optional<Time> ended_at;
+  std::string user;
+};
+
+/// Thousandths of a device, by model.
+using DeviceAmounts = std::map<std::string, Milli>;
+
+/// What one attempt held.
+struct DeviceUse {
+  JobId job{};
+  std::string user;
+  DeviceAmounts by_model;
+  Time since{};
+  std::optional<Time> until;
 };
 
 struct AttemptRecord {
@@ -51,6 +64,7 @@ struct TokenRecord {
   std::string role;
   Time created_at{};
   std::optional<PilotId> pilot;
+  std::string user;
 };
 
 struct SiteRecord {
@@ -103,10 +117,12 @@ class Store {
   [[nodiscard]] DeviceMark mark(std::string_view node, std::string_view device);
 
   /// `direct_site` is the document, in JSON, of the site whose engine gets its jobs; else empty.
-  SubmissionId add_submission(const std::string& key, const Context& context, const std::string& direct_site = {});
+  SubmissionId add_submission(const std::string& user, const std::string& key, const Context& context,
+                              const std::string& direct_site);
+  [[nodiscard]] std::string submitter(SubmissionId id);
   [[nodiscard]] std::string direct_site(SubmissionId id);
-  /// Those of the submission with this key, if there was one.
-  [[nodiscard]] std::vector<JobId> jobs_submitted_as(const std::string& key);
+  /// Those of the user's submission with this key, if there was one.
+  [[nodiscard]] std::vector<JobId> jobs_submitted_as(const std::string& user, const std::string& key);
   [[nodiscard]] Context context(SubmissionId id);
 
   /// Without an id, as a new job. Its state comes with the next `record`.
@@ -132,6 +148,9 @@ class Store {
   [[nodiscard]] std::optional<AttemptRecord> attempt(JobId job, TaskIndex task, int number);
   /// In the order in which they were assigned.
   [[nodiscard]] std::vector<AttemptRecord> attempts(const Reference& of, AttemptId after, size_t limit);
+
+  /// Each attempt that held devices, and had not ended by then.
+  void each_device_use(Time since, const std::function<void(const DeviceUse&)>& visit);
 
  private:
   void record(const Changes::JobUpdate& update, Time now);

@@ -68,4 +68,12 @@ class Reader {
 
 std::vector<CsvRow> parse_csv(std::string_view text, const Location& source) { return Reader(text, source).rows(); }
 
+std::string write_csv_row(const Strings& fields) {
+  const auto write_field = [](const std::string& field) {
+    const std::string text = (trim(field).find_first_of("=+-@") == 0 ? "'" : "") + printable(field);
+    return text.find_first_of(",;\"") == std::string::npos ? text : '"' + replace_all(text, "\"", "\"\"") + '"';
+  };
+  return join(fields, ",", write_field) + '\n';
+}
+
 }  // namespace allot

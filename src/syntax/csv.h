@@ -17,4 +17,7 @@ struct CsvRow {
 /// Spaces around a field that is not quoted are dropped.
 std::vector<CsvRow> parse_csv(std::string_view text, const Location& source);
 
+/// With its line end. A field that a spreadsheet would run as a formula gets an apostrophe first.
+std::string write_csv_row(const Strings& fields);
+
 }  // namespace allot

@@ -25,7 +25,7 @@ BOOST_DESCRIBE_STRUCT(Device, (),
                        shared_files, variables))
 BOOST_DESCRIBE_STRUCT(Core, (), (number, numa))
 BOOST_DESCRIBE_STRUCT(Node, (),
-                      (name, address, cpus, memory, attributes, devices, cores, fences, foreign_files, declared))
+                      (name, address, cpus, memory, attributes, devices, cores, fences, users, foreign_files, declared))
 BOOST_DESCRIBE_STRUCT(DeviceClaim, (), (slot, charge))
 BOOST_DESCRIBE_STRUCT(Claim, (), (cpus, memory, devices, cores, labels))
 BOOST_DESCRIBE_STRUCT(Limits, (), (cpus, memory, denied_files))

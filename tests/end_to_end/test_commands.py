@@ -41,7 +41,7 @@ def test_acceptance_cases():
     assert done.returncode == 0, done.stdout + done.stderr
 
 
-@pytest.mark.parametrize("command", ["run", "convert", "export", *CLUSTER, *SHOWING, *HARDWARE, *SERVER])
+@pytest.mark.parametrize("command", ["run", "convert", "export", "usage", *CLUSTER, *SHOWING, *HARDWARE, *SERVER])
 def test_every_command_has_help_and_a_place_in_the_manual(allot, command):
     text = allot(*command.split(), "--help").stdout
     assert f"Usage: allot {command}" in text

@@ -30,6 +30,7 @@ RemoteOptions read_options(const Arguments& arguments) {
   if (arguments.has("name")) options.name = arguments.value("name");
   options.address = arguments.value("address");
   options.mask = arguments.value("mask");
+  options.users = arguments.words("users");
   options.is_pilot = arguments.has("pilot");
   if (arguments.has("workdir")) options.workdir = std::filesystem::absolute(arguments.value("workdir"));
   if (arguments.has("time"))
@@ -70,6 +71,7 @@ Example:
                 {"address", "HOST", "How other nodes reach it (default: as the server does)"},
                 {"workdir", "DIR", "Where tasks run (default: each submitter's directory)"},
                 {"time", "TIME", "Leave after this long, and take no task that would run longer"},
+                {"users", "NAMES|all", "Whose tasks it runs (default: as root everyone's, else yours)", 0, true},
                 {"rehearse", "FILE", "Pretend to be a node of this fleet"},
                 {"pilot", "NAME", "For a pilot's script: keep no state, and end with the tasks"},
                 {"no-discovery", "", "For a pilot's script: the site declares the hardware"},

@@ -1,6 +1,7 @@
 #include "cli/client.h"
 #include "cli/command.h"
 #include "cli/output.h"
+#include "os/host.h"
 
 namespace allot {
 namespace {
@@ -35,9 +36,10 @@ int show_jobs(const Arguments& arguments) {
     print_json(to_tree(JobPage{std::move(jobs)}));
     return exit_yes;
   }
-  Table table({"JOB", "NAME", "STATE", "TASKS", "SUBMITTED", "WANTS"});
+  const bool all_mine = std::ranges::all_of(jobs, [me = user_name()](const JobView& job) { return job.user == me; });
+  Table table({"JOB", "USER", "NAME", "STATE", "TASKS", "SUBMITTED", "WANTS"});
   for (const JobView& job : jobs) {
-    table.add({job.id, shortened(job.name, 30), name_of(job.state),
+    table.add({job.id, all_mine ? "" : job.user, shortened(job.name, 30), name_of(job.state),
                job.tasks.total() == 1 ? "" : format_counts(job.tasks), format_age(job.submitted_at),
                shortened(join(job.options, " else "), 60)});
   }

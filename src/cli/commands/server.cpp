@@ -15,6 +15,9 @@ std::vector<Flag> settings_flags() {
           {"rehearse", "FILE", "Pretend to have this fleet; tasks really run, here"},
           {"listen", "HOST:PORT", "Take agents and clients from other machines; port 0 is any"},
           {"no-local", "", "Run no tasks on this machine, as on a login node"},
+          {"share", "SOCKET", "Let every account of this machine in, through a socket at this path"},
+          {"admins", "NAMES", "Accounts and @groups that are admins there", 0, true},
+          {"users", "NAMES|all", "Whose tasks this machine runs (default: as root everyone's, else yours)", 0, true},
           device_env_flag(),
           {"mask-by", "index|id", "How masks name devices (default: index)"},
           {"cutoff", "TIME", "How long tasks go on without a server (default: 30m)"}};
@@ -35,6 +38,10 @@ std::optional<Settings> read_settings(const Arguments& arguments) {
     settings.listen =
         located(Location::in("--listen"), [&] { return Address::parse(arguments.value("listen")).text(); });
   settings.no_local = arguments.has("no-local");
+  if (arguments.has("share")) settings.share = std::filesystem::absolute(arguments.value("share"));
+  if (arguments.has("admins") && !arguments.has("share")) reject("--admins is for the socket of --share");
+  settings.admins = arguments.words("admins");
+  settings.users = arguments.words("users");
   if (settings.rehearsal || arguments.has("fleet")) {
     settings.fleet_file = arguments.value(settings.rehearsal ? "rehearse" : "fleet");
     const Translation file = FileInput(arguments).read(settings.fleet_file, Content::fleet);
@@ -52,6 +59,7 @@ void show(const ServerStatus& status, bool as_json) {
   if (as_json) return print_json(to_tree(status));
   Table facts;
   facts.add({"  url", status.url});
+  if (!status.settings.share.empty()) facts.add({"  shared at", "unix://" + status.settings.share});
   facts.add({"  version", status.version});
   facts.add({"  nodes", std::to_string(status.nodes)});
   if (!status.settings.fleet_file.empty())

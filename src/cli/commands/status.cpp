@@ -2,6 +2,7 @@
 #include "cli/command.h"
 #include "cli/job_output.h"
 #include "cli/output.h"
+#include "os/host.h"
 
 namespace allot {
 namespace {
@@ -14,7 +15,8 @@ int show_status(const Arguments& arguments) {
     return exit_yes;
   }
   Table facts;
-  facts.add({"  command", shortened(format_command(status.command), 200)});
+  if (status.user != user_name()) facts.add({"  user", status.user});
+  if (!status.command.empty()) facts.add({"  command", shortened(format_command(status.command), 200)});
   for (size_t i = 0; i < status.options.size(); ++i) facts.add({fmt::format("  option {}", i + 1), status.options[i]});
   if (status.priority != 0) facts.add({"  priority", std::to_string(status.priority)});
   facts.add({"  submitted", format_age(status.submitted_at)});

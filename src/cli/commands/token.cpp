@@ -8,6 +8,7 @@ namespace {
 
 int make_token(const Arguments& arguments) {
   TokenRequest request{arguments.operands.empty() ? "" : arguments.operands.front()};
+  request.user = arguments.value("user");
   if (arguments.has("role"))
     request.role = located(Location::in("--role"), [&] { return enum_named<Role>(arguments.value("role")); });
   const Tree answer = Client().post("tokens", to_tree(request));
@@ -16,9 +17,9 @@ int make_token(const Arguments& arguments) {
 }
 
 int show_tokens(const Tree& answer, const Arguments& arguments) {
-  Table table({"NAME", "ROLE", "CREATED"});
+  Table table({"NAME", "ROLE", "USER", "CREATED"});
   for (const TokenView& token : from_tree<TokenList>(answer).tokens)
-    table.add({token.name, token.role, format_age(token.created_at)});
+    table.add({token.name, token.role, token.user, format_age(token.created_at)});
   arguments.json() ? print_json(answer) : print_bytes(table.text());
   return exit_yes;
 }
@@ -30,7 +31,9 @@ std::vector<Command> token_commands() {
            .summary = "Print a new token, for an agent or a client elsewhere",
            .details = "It is shown only this once. Whoever has an admin's token can run anything as you.",
            .operands = {"[NAME]", 0, 1},
-           .flags = {{"role", "admin|agent", "An agent's can only join nodes (default: admin)"}},
+           .flags = {{"role", "admin|user|agent",
+                      "A user's is for their own jobs, an agent's only joins nodes (default: admin)"},
+                     {"user", "ACCOUNT", "Whose it is (default: for a user NAME, else the server's)"}},
            .run = make_token},
           {.name = "token list",
            .summary = "List the tokens' names",

@@ -214,12 +214,15 @@ class SubmitFile {
         std::ranges::any_of(job_.options, [](const Option& option) { return option.groups.front().needs.empty(); })
             ? "0"
             : "1");
-    if (out_.group().needs.empty()) return;
+    if (!out_.group().needs.empty()) add_desired(out_.group().needs.front());
+  }
+
+  void add_desired(const Need& need) {
     Variables values{{"MemoryMB", "undefined"},
                      {"MinimumCapability", "undefined"},
                      {"MaximumCapability", "undefined"},
                      {"Runtime", "undefined"}};
-    for (const Test& test : out_.group().needs.front().tests) {
+    for (const Test& test : need.tests) {
       if (test.values.empty()) continue;
       const std::string value = std::ranges::max(test.values, {}, read_version);
       std::vector<std::int64_t> parts = read_version(value).value_or(Version{}).parts;

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "protocol/submission.h"
+#include "store/schema.h"
+
+namespace allot {
+
+/// Who is asking.
+struct Caller {
+  std::string user;
+  Role role = Role::admin;
+  std::string token;  ///< Its name; empty on a socket.
+  std::optional<PilotId> pilot;
+
+  /// An agent is sent other users' environments, so a user cannot be one.
+  [[nodiscard]] bool may_act_as(Role needed) const { return role == needed || role == Role::admin; }
+  [[nodiscard]] bool may_act_for(const std::string& owner) const { return user == owner || role == Role::admin; }
+};
+
+}  // namespace allot

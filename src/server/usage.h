@@ -1,0 +1,11 @@
+#pragma once
+
+#include "protocol/views.h"
+#include "server/state.h"
+
+namespace allot {
+
+/// What was held of devices between the two times, by user and model.
+UsageList usage_between(ServerState& state, Time since, Time until);
+
+}  // namespace allot

@@ -1,0 +1,191 @@
+"""A server that several real accounts share. They are ones that every Debian has."""
+
+import csv
+import json
+import os
+import pwd
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+from driver import ONE_GPU, PROGRAM, UNTIL_GO, Allot, eventually
+
+pytestmark = pytest.mark.skipif(os.geteuid() != 0, reason="only root can act as other accounts")
+ALICE, BOB = "daemon", "games"
+
+
+class Person(Allot):
+    def __init__(self, name, place):
+        account = pwd.getpwnam(name)
+        (place / name).mkdir(mode=0o700)
+        os.chown(place / name, account.pw_uid, account.pw_gid)
+        super().__init__(place / name, ["setpriv", f"--reuid={name}", f"--regid={account.pw_gid}", "--init-groups"])
+        self.program = str(place / "allot")
+        self.env.update(ALLOT_SERVER=f"unix://{place}/socket", PATH="/usr/bin:/bin", LD_LIBRARY_PATH="")
+
+    def argv(self, *args):
+        return [*self.prefix, self.program, *args]
+
+
+@pytest.fixture
+def place():
+    """One that other accounts can enter, with a program that they can run."""
+    path = Path(tempfile.mkdtemp())
+    path.chmod(0o1777)
+    shutil.copy(PROGRAM, path)
+    yield path
+    shutil.rmtree(path)
+
+
+@pytest.fixture
+def people(place, allot):
+    everyone = Person(ALICE, place), Person(BOB, place)
+    yield everyone
+    for person in everyone:
+        person.write("go")
+        for child in person.children:
+            child.terminate()
+            child.wait()
+
+
+@pytest.fixture
+def shared(allot, place, people):
+    allot.rehearse(ONE_GPU, "--share", place / "socket")
+    return people
+
+
+def test_a_task_runs_as_its_submitter_and_opens_files_as_that_account(allot, shared):
+    alice, bob = shared
+    expected = subprocess.check_output([*alice.prefix, "id"], text=True)
+    assert alice.shell("id; touch made; echo ok >/dev/stderr").stdout == expected
+    assert (alice.directory / "made").owner() == ALICE
+    assert alice.shell("grep -c '^Cap[EP].*0000000000000000' /proc/self/status").stdout == "2\n"
+
+    assert "Permission denied" in bob("run", "--workdir", alice.directory, "--", "true", code=125).stderr
+    assert "Permission denied" in bob.shell(f"cat {allot.home}/state.sqlite", code=1).stderr
+    (allot.directory / allot.write("private", "#!/bin/sh\nid")).chmod(0o700)
+    assert bob("run", "--", allot.directory / "private", code=None).returncode in (126, 127)
+
+
+def test_nobody_reads_or_changes_anothers_job(allot, shared):
+    alice, bob = shared
+    job = alice.submit(f"echo secret; {UNTIL_GO}", "--restart", "always", "-e", "KEY=secret")
+    eventually(lambda: alice("logs", job).stdout == "secret\n")
+    for command in (["logs", job], ["logs", f"{job}.0"], ["cancel", job], ["retry", job], ["scale", job, "0"]):
+        assert f"job {job} is {ALICE}'s" in bob(*command, code=1).stderr
+    for command in (["jobs"], ["status", job], ["tasks", job], ["why", job], ["nodes"], ["server", "status"]):
+        assert "secret" not in bob(*command, "--json").stdout
+    assert [(each["user"], each["state"]) for each in bob.json("jobs")["jobs"]] == [(ALICE, "running")]
+    assert "secret" in alice("status", job).stdout
+    assert allot("logs", job).stdout == "secret\n"
+    allot("cancel", job)
+
+
+def test_a_submissions_key_is_its_users_own(place, shared):
+    body = json.dumps({"key": "nightly", "jobs": [{"job": {"command": "true"}}], "context": {"directory": "/"}})
+    script = f"""import socket, sys
+s = socket.socket(socket.AF_UNIX); s.connect("{place}/socket"); body = sys.argv[1]
+s.sendall(f"POST /api/v1/jobs HTTP/1.0\\r\\nContent-Length: {{len(body)}}\\r\\n\\r\\n{{body}}".encode())
+print(s.recv(9999).decode().partition("\\r\\n\\r\\n")[2])"""
+    answers = [
+        subprocess.check_output([*each.prefix, "/usr/bin/python3", "-c", script, body], cwd="/") for each in shared * 2
+    ]
+    assert [json.loads(answer)["jobs"][0]["id"] for answer in answers] == ["1", "2", "1", "2"]
+
+
+def test_only_an_admin_runs_the_server(allot, place, shared):
+    alice, bob = shared
+    site = bob.write("site.yaml", "{name: s, engine: slurm, login: [id], nodes: [{name: n}]}")
+    for command in (
+        ["server", "stop"],
+        ["token", "create"],
+        ["token", "list"],
+        ["nodes", "drain", "box"],
+        ["devices", "drain", "0"],
+        ["pilot", "add", site],
+        ["submit", "--site", site, "--direct", "--", "true"],
+        ["agent", "--rehearse", bob.write("fleet.yaml", ONE_GPU), "--name", "box"],
+    ):
+        assert "admin" in bob(*command, code=1).stderr, command
+    allot("server", "restart", "--rehearse", "fleet.yaml", "--share", place / "socket", "--admins", f"@{ALICE}")
+    alice("nodes", "drain", "box")
+    bob("nodes", "restore", "box", code=1)
+
+
+def test_a_token_stands_for_an_account_until_it_is_revoked(allot, people):
+    alice, bob = people
+    allot.rehearse(ONE_GPU, "--listen", "127.0.0.1:0")
+    token = allot("token", "create", "laptop", "--role", "user", "--user", ALICE).stdout.strip()
+    alice.env.update(ALLOT_SERVER=allot.json("server", "status")["url"], ALLOT_TOKEN=token)
+    assert alice.shell("id -un").stdout == f"{ALICE}\n"
+    assert [(each["name"], each["role"], each["user"]) for each in allot.json("token", "list")["tokens"]] == [
+        ("laptop", "user", ALICE)
+    ]
+    assert "is root's" in alice("cancel", allot.submit("true"), code=1).stderr
+    assert "admin" in alice("token", "create", code=1).stderr
+    allot("token", "revoke", "laptop")
+    assert "revoked" in alice("jobs", code=1).stderr
+
+    alice.env["ALLOT_TOKEN"] = allot("token", "create", "no-such-account", "--role", "user").stdout.strip()
+    assert "has no account 'no-such-account'" in alice.shell("id", code=125).stderr
+
+
+def test_an_agent_that_is_not_root_runs_only_its_owners_tasks(allot, place, people):
+    alice, bob = people
+    status = allot.listen("--share", place / "socket")
+    env = {**bob.env, "ALLOT_TOKEN": allot("token", "create", "--role", "agent").stdout}
+    command = ["agent", status["url"], "--rehearse", bob.write("fleet.yaml", ONE_GPU)]
+    agent = bob.start(*command, env=env)
+    eventually(lambda:  bob("plan", "-d", "gpu", code=None).returncode == 0)
+    assert bob.shell("id -un").stdout == f"{BOB}\n"
+    for other in (alice, allot):
+        assert f"box: runs only the tasks of {BOB}" in other.shell("id", code=125).stderr
+    assert alice("plan", "-d", "gpu", code=1).stdout
+
+    job = alice.submit("id -un", "--workdir", "/")
+    agent.terminate()
+    agent.wait()
+    bob.start(*command, "--users", ALICE, env=env)
+    assert alice.output(job) == f"{BOB}\n"
+
+
+def test_a_server_that_is_not_root_is_the_same(place, people):
+    alice, bob = people
+    del bob.env["ALLOT_SERVER"]
+    bob.rehearse(ONE_GPU, "--share", place / "socket")
+    try:
+        assert f"runs only the tasks of {BOB}" in alice.shell("id", code=125).stderr
+        bob("server", "restart", "--rehearse", "fleet.yaml", "--share", place / "socket", "--users", "all")
+        assert alice.shell("id -un", "--workdir", "/").stdout == f"{BOB}\n"
+    finally:
+        bob("server", "stop")
+
+
+def test_the_shared_socket_replaces_nothing_else(allot, place):
+    (place / "file").write_text("kept")
+    assert "is not a socket" in allot("server", "start", "--share", place / "file", code=1).stderr
+    assert (place / "file").read_text() == "kept"
+
+
+def test_usage(allot, place, people):
+    alice, bob = people
+    devices = "[{vendor: nvidia, type: gpu, model: '=A, B', count: 2}, {vendor: amd, type: gpu}]"
+    allot.rehearse(f"nodes: [{{name: box, cpus: 8, devices: {devices}}}]", "--share", place / "socket")
+    assert bob.json("usage") == {"usage": []}
+    jobs = [
+        alice.submit("sleep 0.3", "-d", "2 nvidia/gpu"),
+        bob.submit("sleep 0.3", "-d", "0.25 amd/gpu", "--array", "0-1"),
+    ]
+    allot("wait", *jobs, alice.submit("true"))
+    ran = [sum(task["ended_at"] - task["started_at"] for task in allot.tasks(job)) for job in jobs]
+    usage = bob.json("usage")["usage"]
+    assert [(each["user"], each["model"], each["jobs"]) for each in usage] == [(ALICE, "=A, B", 1), (BOB, "amd/gpu", 1)]
+    assert [each["device_seconds"] for each in usage] == pytest.approx([2 * ran[0], ran[1] / 4], abs=0.005)
+    rows = list(csv.reader(bob("usage", "--csv").stdout.splitlines()))
+    assert rows == [["user", "model", "jobs", "device_hours"], [ALICE, "'=A, B", "1", "0"], [BOB, "amd/gpu", "1", "0"]]
+
+    alice.submit(UNTIL_GO, "-d", "amd/gpu")
+    running = [{"user": ALICE, "model": "amd/gpu", "jobs": 1, "device_seconds": 0.05, "device_hours": 0}]
+    eventually(lambda: bob.json("usage", "--last", "50ms")["usage"] == running)
