@@ -39,7 +39,7 @@ Context context_for(const Setup& setup) {
 }
 
 std::optional<Account> account_for(const Setup& setup) {
-  if (setup.account.empty() || geteuid() != 0) return std::nullopt;
+  if (setup.account.empty() || setup.account == "root" || geteuid() != 0) return std::nullopt;
   std::optional<Account> account = account_named(setup.account);
   if (!account) fail("its node has no account {}", quote(setup.account));
   return account->uid == 0 ? std::nullopt : account;

@@ -64,6 +64,7 @@ Command submit_command();
 Command plan_command();
 Command convert_command();
 Command export_command();
+Command simulate_command();
 Command jobs_command();
 Command tasks_command();
 Command status_command();
@@ -81,6 +82,7 @@ std::vector<Command> device_commands();
 std::vector<Command> node_commands();
 std::vector<Command> pilot_commands();
 std::vector<Command> server_commands();
+std::vector<Command> tenant_commands();
 std::vector<Command> token_commands();
 
 }  // namespace allot

@@ -37,10 +37,12 @@ std::vector<Command> all_commands() {
                                 retry_command(),  scale_command(),  usage_command()};
   std::ranges::move(node_commands(), std::back_inserter(commands));
   std::ranges::move(device_commands(), std::back_inserter(commands));
-  commands.insert(commands.end(), {doctor_command(), cdi_command(), convert_command(), export_command()});
+  commands.insert(commands.end(),
+                  {doctor_command(), cdi_command(), convert_command(), export_command(), simulate_command()});
   std::ranges::move(server_commands(), std::back_inserter(commands));
   commands.push_back(agent_command());
   std::ranges::move(pilot_commands(), std::back_inserter(commands));
+  std::ranges::move(tenant_commands(), std::back_inserter(commands));
   std::ranges::move(token_commands(), std::back_inserter(commands));
   return commands;
 }

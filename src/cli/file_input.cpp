@@ -3,6 +3,7 @@
 #include "cli/output.h"
 #include "os/files.h"
 #include "os/host.h"
+#include "schedule/carving.h"
 #include "spec/request_parser.h"
 #include "syntax/encoding.h"
 
@@ -88,7 +89,7 @@ FleetReading read_fleet_file(const std::string& name, Arguments arguments, Fleet
   const Translation file = FileInput(arguments).read(name, Content::fleet);
   FleetReading fleet = read_fleet(file.documents, Location::in(name), use);
   warn(file.losses);
-  warn(fleet.losses);
+  if (use == FleetUse::whole) located(Location::in(name), [&] { check_cells_fit(fleet.tenants, fleet.nodes); });
   return fleet;
 }
 

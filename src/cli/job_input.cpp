@@ -36,8 +36,9 @@ std::vector<Flag> identity_flags() {
       {"inherit", "NAMES", "Variables to pass into its container, or to a pilot", 0, true},
       {"image", "IMAGE", "Run it in this container image"},
       {"entrypoint", "true|false", "Whether the image's entrypoint goes before the command"},
-      {"tenant", "NAME", "Whose devices to use (not honoured by this version)"},
-      {"borrow", "WHEN", "Use others' idle devices (not honoured by this version)"},
+      {"tenant", "NAME", "Whose cells to use (default: yours, or 'default')"},
+      {"borrow", "allowed|only", "Also, or only, use others' idle devices, and be evicted when they want them"},
+      {"preemptible", "", "Let a higher priority of the same tenant evict it"},
   };
 }
 

@@ -21,8 +21,15 @@ int score(const Subject& subject, std::span<const Preference> prefer) {
 
 }  // namespace
 
+bool is_in_scope(const Node& node, const Asker& asker) {
+  if (asker.scope == Scope::borrowed) return !node.is_piece;
+  return asker.scope == Scope::cells ? node.owner == asker.tenant : node.owner.empty();
+}
+
 bool is_open_to(const Node& node, const Group& group) {
-  return group.user.empty() || node.users.empty() || std::ranges::count(node.users, group.user) > 0;
+  const std::string& user = group.asker.user;
+  return is_in_scope(node, group.asker) &&
+         (user.empty() || node.users.empty() || std::ranges::count(node.users, user) > 0);
 }
 
 bool answers_to(const Device& device, const Need& need) {

@@ -18,6 +18,7 @@ struct Eligibility {
   auto operator<=>(const Eligibility&) const = default;
 };
 
+bool is_in_scope(const Node& node, const Asker& asker);
 bool is_open_to(const Node& node, const Group& group);
 /// Whether the device has the vendor and type that the need names.
 bool answers_to(const Device& device, const Need& need);

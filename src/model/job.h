@@ -48,6 +48,16 @@ struct Invocation {
   bool operator==(const Invocation&) const = default;
 };
 
+/// Where an option looks: at what is unowned, in its tenant's cells, or at whatever is idle.
+enum class Scope : std::uint8_t { open, cells, borrowed };
+
+/// Who asks, as far as that decides which nodes may answer.
+struct Asker {
+  std::string user;  ///< Empty for one whom every node serves.
+  std::string tenant;
+  Scope scope = Scope::open;
+};
+
 /// Ranks that need the same and run the same. A plain job has one group of one rank.
 struct Group {
   std::string name;
@@ -61,7 +71,7 @@ struct Group {
   std::string image;
   bool skip_entrypoint = false;
   Strings distinct;  ///< Labels, each of which a node gives to one task at a time.
-  std::string user;  ///< Whose it is, if only some nodes may run it for that reason.
+  Asker asker;
 
   [[nodiscard]] Milli counted_cpus() const { return cpus.value_or(one_whole); }
   [[nodiscard]] bool pinned() const { return cpus && *cpus % one_whole == 0; }
@@ -112,12 +122,16 @@ struct Job {
   Strings inherit;
   std::string tenant;
   Borrow borrow = Borrow::never;
+  bool preemptible = false;
+  size_t scopes = 1;         ///< How often each of the user's options is in `options`, once it is to be scheduled.
   Variables engine_require;  ///< By engine, in its own language.
   bool keep_logs = true;
   bool isolate_ranks = false;
   bool mpi = false;     ///< Its ranks are those of one MPI_COMM_WORLD.
   bool expand = false;  ///< Arguments can refer to what the values of `env` can.
 
+  /// As the user counts, from 1.
+  [[nodiscard]] size_t number_of(size_t option) const { return option / scopes + 1; }
   /// How many tasks it has; for a gang, on its first option.
   [[nodiscard]] size_t task_count() const;
   /// How many tasks a replica has, on the first option.

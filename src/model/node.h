@@ -104,6 +104,9 @@ struct Node {
   Strings users;          ///< Whose tasks it runs; empty for everyone's.
   Strings foreign_files;  ///< The nodes of devices that are there, but not allot's to give.
   bool declared = false;  ///< Taken from a file, not discovered.
+  // Set by the scheduler, where there are tenants.
+  std::string owner;      ///< Empty if it is open to all.
+  bool is_piece = false;  ///< It stands for a part of the node of that name.
 
   auto operator<=>(const Node&) const = default;
 };

@@ -60,6 +60,15 @@ constexpr int own_failure = 125;
 constexpr int signal_codes = 128;
 
 /// Why the server wants an attempt to end.
-enum class StopReason : std::uint8_t { none, cancelled, rank_ended, scaled_down, shutdown, over_share, node_leaving };
+enum class StopReason : std::uint8_t {
+  none,
+  cancelled,
+  rank_ended,
+  scaled_down,
+  shutdown,
+  over_share,
+  node_leaving,
+  evicted
+};
 
 }  // namespace allot

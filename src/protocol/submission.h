@@ -52,6 +52,11 @@ struct SiteRequest {
   std::vector<Tree> sites;
 };
 
+struct TenantRequest {
+  std::vector<Tree> tenants;  ///< As in a fleet file. A key that is left out stays as it is,
+  bool replace = false;       ///< unless these are to be all.
+};
+
 struct PlanRequest {
   std::vector<JobDocument> jobs;
   Strings device_env;  ///< Besides the server's.
@@ -66,6 +71,7 @@ BOOST_DESCRIBE_ENUM(Role, admin, user, agent)
 BOOST_DESCRIBE_STRUCT(NodeRequest, (), (nodes, reason))
 BOOST_DESCRIBE_STRUCT(TokenRequest, (), (name, role, user))
 BOOST_DESCRIBE_STRUCT(SiteRequest, (), (sites))
+BOOST_DESCRIBE_STRUCT(TenantRequest, (), (tenants, replace))
 BOOST_DESCRIBE_STRUCT(PlanRequest, (), (jobs, device_env))
 
 }  // namespace allot

@@ -70,6 +70,7 @@ struct JobView {
   Time submitted_at{};
   std::optional<Time> ended_at;
   std::string user;
+  std::string tenant;
 };
 
 struct JobPage {
@@ -119,6 +120,7 @@ struct PlannedJob {
 
 struct PlanView {
   std::vector<PlannedJob> jobs;
+  Strings warnings;
 };
 
 struct DeviceView {
@@ -183,7 +185,34 @@ struct TokenView {
   std::string user;
 };
 
+struct CellView {
+  std::string name;
+  std::string model;
+  size_t size = 0;
+  bool sound = false;
+  Strings nodes;
+  Strings devices;
+};
+
+struct TenantView {
+  std::string name;
+  Strings members;
+  std::vector<CellView> cells;
+  size_t devices = 0;
+  // Devices in use.
+  Thousandths own;
+  Thousandths unowned;
+  Thousandths borrowed;
+  std::int64_t waiting = 0;  ///< Tasks.
+  std::string short_of;
+};
+
+struct TenantList {
+  std::vector<TenantView> tenants;
+};
+
 struct UsageView {
+  std::string tenant;
   std::string user;
   std::string model;
   size_t jobs = 0;
@@ -225,7 +254,10 @@ struct PilotList {
 };
 
 BOOST_DESCRIBE_STRUCT(TokenView, (), (name, role, created_at, token, user))
-BOOST_DESCRIBE_STRUCT(UsageView, (), (user, model, jobs, device_seconds, device_hours))
+BOOST_DESCRIBE_STRUCT(CellView, (), (name, model, size, sound, nodes, devices))
+BOOST_DESCRIBE_STRUCT(TenantView, (), (name, members, cells, devices, own, unowned, borrowed, waiting, short_of))
+BOOST_DESCRIBE_STRUCT(TenantList, (), (tenants))
+BOOST_DESCRIBE_STRUCT(UsageView, (), (tenant, user, model, jobs, device_seconds, device_hours))
 BOOST_DESCRIBE_STRUCT(UsageList, (), (usage))
 BOOST_DESCRIBE_STRUCT(TokenList, (), (tokens))
 BOOST_DESCRIBE_STRUCT(PilotView, (), (id, site, kind, state, engine_id, reason, nodes, requested_at, ended_at))
@@ -240,14 +272,15 @@ BOOST_DESCRIBE_STRUCT(TaskView, (),
 BOOST_DESCRIBE_STRUCT(TaskPage, (), (tasks, next))
 BOOST_DESCRIBE_STRUCT(AttemptView, (), (id, task, attempt, ended))
 BOOST_DESCRIBE_STRUCT(AttemptPage, (), (attempts))
-BOOST_DESCRIBE_STRUCT(JobView, (), (id, name, state, tasks, options, command, priority, submitted_at, ended_at, user))
+BOOST_DESCRIBE_STRUCT(JobView, (),
+                      (id, name, state, tasks, options, command, priority, submitted_at, ended_at, user, tenant))
 BOOST_DESCRIBE_STRUCT(JobPage, (), (jobs))
 BOOST_DESCRIBE_STRUCT(JobStatus, (JobView), (reason, sample, ports))
 BOOST_DESCRIBE_STRUCT(WhyView, (), (id, name, state, summary, options))
 BOOST_DESCRIBE_STRUCT(PlannedDevice, (), (index, id, vendor, type, model, share, declared))
 BOOST_DESCRIBE_STRUCT(PlannedTask, (), (index, node, option, env, devices))
 BOOST_DESCRIBE_STRUCT(PlannedJob, (), (name, placed, reasons, tasks, waiting, options))
-BOOST_DESCRIBE_STRUCT(PlanView, (), (jobs))
+BOOST_DESCRIBE_STRUCT(PlanView, (), (jobs, warnings))
 BOOST_DESCRIBE_STRUCT(DeviceView::Outsider, (), (holder, memory_mib))
 BOOST_DESCRIBE_STRUCT(DeviceView, (),
                       (node, index, id, vendor, type, model, memory_mib, health, declared, reserved, held_by, island,

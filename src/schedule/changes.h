@@ -41,6 +41,9 @@ struct Changes {
   std::vector<End> ends;
   std::vector<Notice> revocations;
   std::vector<Notice> releases;
+  std::vector<ReservationId> cleared;  ///< Those evicted for them have gone, so they may start.
+  std::vector<ReservationId> promotions;
+  bool carving = false;  ///< Cells have moved.
 };
 
 }  // namespace allot

@@ -21,11 +21,12 @@ struct Tally {
   Miss miss;
   Strings names;
   size_t count = 0;
+  std::set<std::string> cut_nodes;  ///< Each is named once, however many pieces it has.
   Strings first_holders;
   std::set<std::string> holders;
 
   void add(const Node& node, const Offer& offer, const std::vector<Occupant>& occupants) {
-    if (count++ < names_shown) names.push_back(node.name);
+    if ((!node.is_piece || cut_nodes.insert(node.name).second) && count++ < names_shown) names.push_back(node.name);
     for (const auto& [label, claim] : occupants) {
       if (offer.is_hindered_by(claim) && holders.insert(label).second && holders.size() <= names_shown)
         first_holders.push_back(label);
@@ -45,10 +46,13 @@ std::vector<Tally> survey(const Snapshot& snapshot, const Ledger& ledger, const 
   std::map<std::tuple<size_t, Access, bool, Free>, Offer> offers;
   std::map<std::string, Tally> tallies;
   for (const NodeId id : fleet.ids()) {
+    if (!is_in_scope(fleet.node(id), group.asker)) continue;
     const auto [entry, is_new] = offers.try_emplace(
         {by_node ? id : fleet.class_of(id), ledger.access(id), ledger.lasts(id, until), ledger.free(id)});
     Offer& offer = entry->second;
     if (is_new) offer = offer_of(ledger, id, group, until);
+    if (is_new && fleet.node(id).is_piece && offer.miss.offered.starts_with("has "))
+      offer.miss.offered.insert(0, fleet.node(id).owner.empty() ? "its unowned part " : "a cell there ");
     Tally& tally = tallies.try_emplace(offer.miss.offered, Tally{offer.miss}).first->second;
     tally.add(fleet.node(id), offer,
               offer.miss.kind == Miss::Kind::busy ? snapshot.occupants(id) : std::vector<Occupant>{});
@@ -63,7 +67,9 @@ std::vector<Tally> survey(const Snapshot& snapshot, const Ledger& ledger, const 
 void add_help(OptionReport& report, const Fleet& fleet, const Group& group, const Miss& nearest) {
   if (nearest.kind >= Miss::Kind::busy) return;
   std::vector<const Node*> nodes;
-  for (const NodeId id : fleet.ids()) nodes.push_back(&fleet.node(id));
+  for (const NodeId id : fleet.ids()) {
+    if (is_in_scope(fleet.node(id), group.asker)) nodes.push_back(&fleet.node(id));
+  }
   Strings help = advise(nodes, group);
   if (!nearest.help.empty()) help.push_back(nearest.help);
   for (std::string& line : help) {
@@ -90,6 +96,11 @@ void add_findings(OptionReport& report, const Snapshot& snapshot, const Option& 
     report.help.emplace_back(
         "ranks start together, on one site and, unless the need says 'mixed', on one device model");
   }
+}
+
+std::string describe_scope(const Asker& asker, bool has_tenants) {
+  if (asker.scope == Scope::cells) return ", in the cells of " + asker.tenant;
+  return asker.scope == Scope::borrowed ? ", borrowed" : has_tenants ? ", unowned" : "";
 }
 
 OptionReport report_option(const Snapshot& snapshot, const Shape& shape, Duration counts_in, Time until) {
@@ -119,10 +130,17 @@ std::vector<OptionReport> report_options(const Snapshot& fleet, const Job& job, 
                                          Duration waited, size_t count) {
   const std::vector<Time> times = counting_times(job, shapes, Time{});
   std::vector<OptionReport> reports;
+  const bool has_tenants = std::ranges::any_of(
+      fleet.idle.fleet().classes(), [](const NodeClass& each) { return each.node.is_piece && !each.members.empty(); });
   for (size_t option = 0; option < std::min(count, shapes.size()); ++option) {
-    reports.push_back(report_option(fleet, *shapes[option], times[option] - (Time{} + waited),
-                                    end_of(job.options[option].time, fleet.now)));
-    reports.back().option = option + 1;
+    const Asker& asker = job.options[option].groups.front().asker;
+    if (option % job.scopes > 0 && (!has_tenants || !shapes[option]->possible())) continue;
+    OptionReport& report = reports.emplace_back(report_option(fleet, *shapes[option], times[option] - (Time{} + waited),
+                                                              end_of(job.options[option].time, fleet.now)));
+    report.option = job.number_of(option);
+    report.wanted += describe_scope(asker, has_tenants);
+    if (has_tenants && job.borrow == Borrow::never && report.verdict != Verdict::fits && option % job.scopes == 0)
+      report.help.emplace_back("with 'borrow: allowed' it could also use what other tenants leave idle");
   }
   return reports;
 }

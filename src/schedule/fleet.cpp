@@ -20,16 +20,14 @@ std::vector<DeviceSet> partition(const std::vector<Device>& devices, Together to
 }  // namespace
 
 NodeId Fleet::put(Node node) {
-  const auto [entry, is_new] = by_name_.try_emplace(node.name, spare_ids_.empty() ? nodes_.size() : spare_ids_.back());
-  const NodeId id = entry->second;
-  if (!is_new) {
-    std::erase(classes_[class_of_[id]].members, id);
-  } else if (spare_ids_.empty()) {
-    nodes_.emplace_back();
-    class_of_.emplace_back();
-  } else {
-    spare_ids_.pop_back();
-  }
+  const std::optional<NodeId> known = node.is_piece ? std::nullopt : find(node.name);
+  const NodeId id = known                ? *known
+                    : spare_ids_.empty() ? nodes_.size()
+                                         : spare_ids_.extract(spare_ids_.begin()).value();
+  if (known) std::erase(classes_[class_of_[id]].members, id);
+  if (!node.is_piece) by_name_[node.name] = id;
+  nodes_.resize(std::max(nodes_.size(), id + 1));
+  class_of_.resize(nodes_.size());
   ids_.insert(id);
   class_of_[id] = intern(node);
   classes_[class_of_[id]].members.push_back(id);
@@ -39,10 +37,10 @@ NodeId Fleet::put(Node node) {
 }
 
 void Fleet::remove(NodeId id) {
-  by_name_.erase(std::exchange(nodes_[id], {}).name);
+  if (const Node gone = std::exchange(nodes_[id], {}); !gone.is_piece) by_name_.erase(gone.name);
   std::erase(classes_[class_of_[id]].members, id);
   ids_.erase(id);
-  spare_ids_.push_back(id);
+  spare_ids_.insert(id);
   ++generation_;
 }
 

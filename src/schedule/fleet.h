@@ -26,7 +26,7 @@ struct NodeClass {
 /// The nodes that are known, whether or not they are reachable now.
 class Fleet {
  public:
-  /// Adds a node, or replaces the one of that name.
+  /// Adds a node, or replaces the one of that name. A piece is always added, and is not found by its name.
   NodeId put(Node node);
   void remove(NodeId id);
 
@@ -45,7 +45,7 @@ class Fleet {
 
   std::vector<Node> nodes_;
   std::set<NodeId> ids_;
-  std::vector<NodeId> spare_ids_;
+  std::set<NodeId> spare_ids_;
   std::vector<ClassId> class_of_;
   std::vector<NodeClass> classes_;
   std::map<std::string, NodeId, std::less<>> by_name_;

@@ -59,11 +59,11 @@ std::optional<Hold> choose_hold(const Ledger& ledger, const Reservations& occupa
   Ledger future = ledger;
   size_t gone = 0;
   const auto room_after = [&](size_t count) -> std::optional<Hold> {
-    while (gone < count) future.give(leaving[gone++]->seat);
-    while (gone > count) future.take(leaving[--gone]->seat);
+    while (gone < count) future.give(leaving[gone++]->booked());
+    while (gone > count) future.take(leaving[--gone]->booked());
     for (const Wish& wish : wishes) {
       if (auto seats = place(future, *shapes[wish.option], end_of(wish.time, now)))
-        return Hold{job, wishes, wish.option, std::move(*seats)};
+        return Hold{job, wishes, wish.option, std::move(*seats), ledger.fleet().generation()};
     }
     return std::nullopt;
   };
@@ -90,14 +90,14 @@ Fence fence_for(const Hold& hold, const Ledger& ledger, const Reservations& occu
   Fence fence{.lifts_by = Time{}};
   Occupants awaited;
   for (const Reservation* occupant : present) {
-    if (!outlook.overdrawn(occupant->seat.node)) continue;
-    outlook.give(occupant->seat);
+    if (!outlook.overdrawn(occupant->booked().node)) continue;
+    outlook.give(occupant->booked());
     awaited.push_back(occupant);
     fence.lifts_by = occupant->ends_by();
   }
   // With no known end, count only on those who must go: another's share, lent out again, could outlast them.
   for (; fence.lifts_by == never && !awaited.empty(); awaited.pop_back()) {
-    const Seat& seat = awaited.back()->seat;
+    const Seat& seat = awaited.back()->booked();
     outlook.take(seat);
     if (outlook.overdrawn(seat.node)) outlook.give(seat);
   }
@@ -106,10 +106,10 @@ Fence fence_for(const Hold& hold, const Ledger& ledger, const Reservations& occu
   return fence;
 }
 
-std::optional<Placement> place_outside(const Fence& fence, Ledger& ledger, const Shape& shape, Time until) {
-  for (const Seat& seat : fence.withheld) ledger.take(seat);
+std::optional<Placement> place_outside(const Placement& withheld, Ledger& ledger, const Shape& shape, Time until) {
+  for (const Seat& seat : withheld) ledger.take(seat);
   auto placement = place(ledger, shape, until);
-  for (const Seat& seat : fence.withheld) ledger.give(seat);
+  for (const Seat& seat : withheld) ledger.give(seat);
   return placement;
 }
 

@@ -15,6 +15,7 @@ struct Hold {
   Wishes wishes;  ///< What it was chosen for.
   size_t option = 0;
   Placement seats;
+  size_t generation = 0;  ///< Of the fleet.
 };
 
 /// The room that frees first, among the job's wishes. Nothing if the nodes that could offer it are all away.
@@ -33,7 +34,7 @@ struct Fence {
 
 Fence fence_for(const Hold& hold, const Ledger& ledger, const Reservations& occupants);
 
-/// Places the shape without what the fence withholds, and leaves the ledger as it was.
-std::optional<Placement> place_outside(const Fence& fence, Ledger& ledger, const Shape& shape, Time until);
+/// Places the shape without what fences withhold, and leaves the ledger as it was.
+std::optional<Placement> place_outside(const Placement& withheld, Ledger& ledger, const Shape& shape, Time until);
 
 }  // namespace allot

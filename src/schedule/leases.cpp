@@ -59,15 +59,22 @@ void Scheduler::lengthen_lease(LiveJob& live, Reservation& reservation) {
 }
 
 bool Scheduler::may_lease(const LiveJob& live, const Reservation& reservation, Time now) const {
-  return can_be_leased(live.job()) && now - reservation.since < short_task && reservation.option == best_option(live) &&
+  return can_be_leased(live.job()) && !is_blocked(reservation.id) && !tenancy_.is_borrower(reservation) &&
+         now - reservation.since < short_task && reservation.option == best_option(live) &&
          ledger_.is_open(reservation.seat.node) &&
          ledger_.lasts(reservation.seat.node, end_of(reservation.time, now + longest_lease * short_task)) &&
-         !is_withheld(reservation.seat) && !outranked(live, reservation.seat.node);
+         !is_withheld(reservation.seat) && !outranked(live, reservation.booked().node);
 }
 
 /// Whether a job that is ahead of this one, or holds room, could use the node.
 bool Scheduler::outranked(const LiveJob& live, NodeId node) const {
-  for (auto turn = queue_.next_front(); turn && *turn < live.turn(); turn = queue_.next_front(turn)) {
+  const auto user_of = [](const LiveJob& job) { return job.job().options.front().groups.front().asker.user; };
+  for (auto turn = queue_.next_front(); turn && (*turn < live.turn() || has_several_askers_);
+       turn = queue_.next_front(turn)) {
+    // Another user's turn may come at any time.
+    if (*turn >= live.turn() &&
+        (turn->negated_priority > live.turn().negated_priority || user_of(jobs_.at(turn->job)) == user_of(live)))
+      continue;
     const JobShapes& shapes = jobs_.at(turn->job).shapes;
     const auto could_use = [&](const Wish& wish) { return shapes[wish.option]->could_use(fleet_.class_of(node)); };
     if (std::ranges::any_of(queue_.wishes_of(turn->job), could_use)) return true;

@@ -9,6 +9,14 @@ void Ledger::reset(NodeId node) {
   accounts_[node] = {.class_id = fleet_->class_of(node), .free = Free::all_of(fleet_->node(node))};
 }
 
+void Ledger::reclassify(NodeId node) {
+  indexes_.resize(fleet_->classes().size());
+  unlist(node);
+  accounts_[node].class_id = fleet_->class_of(node);
+  list(node);
+  indexes_[accounts_[node].class_id].last_freed = ++epoch_;
+}
+
 void Ledger::set_access(NodeId node, Access access, Time closes_at) {
   unlist(node);
   accounts_[node].access = access;

@@ -39,6 +39,8 @@ class Ledger {
 
   /// Starts the account of a new or changed node afresh: nothing booked, and not yet open.
   void reset(NodeId node);
+  /// For a node whose class has changed, and nothing else.
+  void reclassify(NodeId node);
   /// Only open nodes are offered to placement, and only for work that ends before they close.
   void set_access(NodeId node, Access access, Time closes_at = never);
 
@@ -48,6 +50,7 @@ class Ledger {
   [[nodiscard]] const Fleet& fleet() const { return *fleet_; }
   [[nodiscard]] bool is_open(NodeId node) const { return access(node) == Access::open; }
   [[nodiscard]] Access access(NodeId node) const { return accounts_[node].access; }
+  [[nodiscard]] Time closes_at(NodeId node) const { return accounts_[node].closes_at; }
   [[nodiscard]] bool lasts(NodeId node, Time until) const { return until <= accounts_[node].closes_at; }
   [[nodiscard]] const Free& free(NodeId node) const { return accounts_[node].free; }
   [[nodiscard]] const CoreSet& pinned(NodeId node) const { return accounts_[node].pinned; }

@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "schedule/escalation.h"
-#include "schedule/place.h"
 #include "schedule/scheduler.h"
 
 namespace allot {
@@ -14,18 +13,23 @@ bool wants_room(const LiveJob& live) {
   return !live.direct && live.life.tasks().count(Phase::queued) > 0 && (!cap || live.reservations.size() < *cap);
 }
 
-bool all_last(const Ledger& ledger, const Placement& seats, Time until) {
-  return std::ranges::all_of(seats, [&](const Seat& seat) { return ledger.lasts(seat.node, until); });
-}
-
 }  // namespace
 
 Changes Scheduler::schedule(Time now) {
+  tenancy_.refresh();
   requeue_stale(now);
   if (!paused()) {
     start_what_fits(now);
     expire(now);
     tend_leases(now);
+  }
+  report_cleared(now);
+  // Promotion may have cut the pieces anew.
+  if (queued_for_generation_ != fleet_.generation()) requeue_stale(now);
+  if (std::exchange(carved_for_generation_, fleet_.generation()) != fleet_.generation() &&
+      reported_carving_ != tenancy_.carving()) {
+    reported_carving_ = tenancy_.carving();
+    changes_.carving = true;
   }
   report_jobs();
   return std::exchange(changes_, {});
@@ -76,84 +80,6 @@ void Scheduler::requeue(LiveJob& live, Time now) {
   queue_.put(live.turn(), std::move(wishes));
   wakes_.erase({std::exchange(live.wake, wake), live.id});
   if (wake != never) wakes_.emplace(wake, live.id);
-}
-
-void Scheduler::start_what_fits(Time now) {
-  std::optional<JobId> head;  // The first job that has to wait.
-  for (auto turn = queue_.next_front(); turn; turn = queue_.next_front(turn)) {
-    LiveJob& live = jobs_.at(turn->job);
-    while (start_one(live, head, now)) requeue(live, now);
-    if (!head && !queue_.wishes_of(live.id).empty() && could_hold(live, now)) head = live.id;
-  }
-  if (hold_ && hold_->job != head) hold_.reset();
-}
-
-bool Scheduler::start_one(LiveJob& live, std::optional<JobId> head, Time now) {
-  for (const Wish& wish : queue_.wishes_of(live.id)) {
-    if (auto placement = find_room(live, wish, head, now)) {
-      assign(live, wish.option, std::move(*placement), now);
-      return true;
-    }
-  }
-  return false;
-}
-
-std::optional<Placement> Scheduler::find_room(const LiveJob& live, const Wish& wish, std::optional<JobId> head,
-                                              Time now) {
-  Shape& shape = *live.shapes[wish.option];
-  if (shape.still_blocked(ledger_)) return std::nullopt;
-  auto placement = place(ledger_, shape);
-  if (!placement) shape.note_blocked(ledger_);
-  const Time until = end_of(wish.time, now);
-  if (placement && !all_last(ledger_, *placement, until)) placement = place(ledger_, shape, until);
-  if (!placement || !head) return placement;
-
-  // Choosing the room walks the fleet, so it waits until now, when someone is about to pass the head.
-  update_hold(*head, now);
-  if (!hold_ || hold_->job != *head) return placement;
-  const Fence fence = fence_for(*hold_, ledger_, reservations_);
-  return fence.lets_through(wish.time, now) ? placement : place_outside(fence, ledger_, shape, until);
-}
-
-/// A job that waits for a device or a node to come must leave the hold to the next, which could otherwise starve.
-bool Scheduler::could_hold(const LiveJob& live, Time now) {
-  if (withheld_.empty() && restricted_.empty()) return true;
-  update_hold(live.id, now);
-  return hold_ && hold_->job == live.id;
-}
-
-void Scheduler::update_hold(JobId head, Time now) {
-  const Wishes wishes = queue_.wishes_of(head);
-  const auto stands = [&](const Hold& hold) {
-    return hold.job == head && hold.wishes == wishes &&
-           all_last(ledger_, hold.seats, end_of(jobs_.at(head).job().options[hold.option].time, now));
-  };
-  if (hold_ && stands(*hold_)) return;
-  auto chosen = choose_hold(ledger_, reservations_, head, jobs_.at(head).shapes, wishes, now);
-  if (chosen || (hold_ && hold_->job == head)) hold_ = std::move(chosen);
-}
-
-void Scheduler::assign(LiveJob& live, size_t option, Placement placement, Time now) {
-  const Option& chosen = live.job().options[option];
-  book(ledger_, chosen, placement);
-  std::vector<Attempt> attempts = live.life.begin(placement.size());
-  for (size_t rank = 0; rank < placement.size(); ++rank) {
-    const ReservationId id{next_id_++};
-    attempts[rank].id = AttemptId{next_id_++};
-    reservations_.add({id,
-                       live.id,
-                       attempts[rank].task,
-                       option,
-                       std::move(placement[rank]),
-                       now,
-                       {attempts[rank]},
-                       chosen.time,
-                       live.job().service});
-    live.reservations.insert(id);
-    changes_.assignments.push_back({id, true, {attempts[rank]}});
-  }
-  if (hold_ && hold_->job == live.id) hold_.reset();
-  changed_.insert(live.id);
 }
 
 /// Comes after the starts, so that a queue_timeout of 0s still has its one chance.

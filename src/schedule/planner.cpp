@@ -7,6 +7,14 @@
 
 namespace allot {
 
+Planner::Planner(const Scheduler& scheduler, Time now)
+    : tenancy_(scheduler.tenancy()), start_(scheduler.snapshot(now)), ledger_(start_.ledger), shapes_(start_.idle) {
+  for (const auto& [id, each] : scheduler.reservations().all()) {
+    if (tenancy_.is_borrower(each))
+      shadow(each.seat, fmt::format("job {}, which would be evicted", to_string(each.job)));
+  }
+}
+
 JobPlan Planner::add(const Job& job, const std::string& label) {
   const JobShapes& shapes = kept_.emplace_back(shapes_.intern(job));
   LifeCycle life(std::make_shared<Job>(job), Time{});
@@ -15,10 +23,10 @@ JobPlan Planner::add(const Job& job, const std::string& label) {
     auto start = start_one(job, shapes);
     // Reports tell what the job met, so they are made before it takes anything.
     if (plan.starts.empty())
-      plan.reports = report_options(snapshot(), job, shapes, {}, start ? start->option : shapes.size());
+      plan.reports = report_options(snapshot(), job, shapes, {},
+                                    start ? start->option - start->option % job.scopes : shapes.size());
     if (!start) break;
-    book(ledger_, job.options[start->option], start->seats);
-    for (const Seat& seat : start->seats) planned_[seat.node].push_back({label, seat.claim});
+    book_start(job.options[start->option], *start, label);
     start->first_task = life.begin(start->seats.size()).front().task;
     plan.starts.push_back(std::move(*start));
   }
@@ -33,6 +41,27 @@ std::optional<JobPlan::Start> Planner::start_one(const Job& job, const JobShapes
       return JobPlan::Start{.option = option, .seats = std::move(*seats)};
   }
   return std::nullopt;
+}
+
+void Planner::book_start(const Option& option, JobPlan::Start& start, const std::string& label) {
+  for (Seat& seat : start.seats) {
+    if (ledger_.fleet().node(seat.node).is_piece) {
+      ledger_.take(seat);
+      planned_[seat.node].push_back({label, seat.claim});
+    } else {
+      shadow(seat, label);
+    }
+    seat = tenancy_.on_node(seat);
+    planned_[seat.node].push_back({label, seat.claim});
+  }
+  book(ledger_, option, start.seats);
+}
+
+void Planner::shadow(const Seat& borrowed, const std::string& label) {
+  for (const Seat& part : tenancy_.in_pieces(borrowed)) {
+    ledger_.take(part);
+    planned_[part.node].push_back({label, part.claim});
+  }
 }
 
 Snapshot Planner::snapshot() const {

@@ -3,7 +3,7 @@
 #include <map>
 #include <optional>
 
-#include "schedule/explain.h"
+#include "schedule/scheduler.h"
 
 namespace allot {
 
@@ -17,18 +17,23 @@ struct JobPlan {
   std::vector<OptionReport> reports;  ///< On each option that was passed over.
 };
 
-/// Places jobs one after another on a copy of the fleet's state, as the scheduler would if nothing ended.
+/// Places jobs one after another on a copy of the fleet's state, as the scheduler would if nothing ended or was
+/// evicted.
 class Planner {
  public:
-  explicit Planner(const Snapshot& start) : start_(start), ledger_(start.ledger), shapes_(start.idle) {}
+  Planner(const Scheduler& scheduler, Time now);
 
   /// `label` is what later jobs' reports call this one.
   JobPlan add(const Job& job, const std::string& label);
 
  private:
   std::optional<JobPlan::Start> start_one(const Job& job, const JobShapes& shapes);
+  void book_start(const Option& option, JobPlan::Start& start, const std::string& label);
+  /// Since nobody is evicted, what a borrower has is taken in the pieces too.
+  void shadow(const Seat& borrowed, const std::string& label);
   [[nodiscard]] Snapshot snapshot() const;
 
+  const Tenancy& tenancy_;
   Snapshot start_;
   Ledger ledger_;
   Shapes shapes_;

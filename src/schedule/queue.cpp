@@ -38,4 +38,9 @@ Wishes Queue::wishes_of(JobId job) const {
   return found == standings_.end() ? Wishes{} : found->second.line->first;
 }
 
+std::optional<JobId> Queue::front_of(const Wishes& wishes) const {
+  const auto line = lines_.find(wishes);
+  return line == lines_.end() ? std::nullopt : std::optional(line->second.begin()->job);
+}
+
 }  // namespace allot

@@ -11,7 +11,15 @@ Reservation& Reservations::add(Reservation reservation) {
   return all_.emplace(id, std::move(reservation)).first->second;
 }
 
+void Reservations::set_piece(ReservationId id, std::optional<Seat> seat) {
+  std::optional<Seat>& piece = at(id).in_piece;
+  if (piece) by_node_.erase({piece->node, id});
+  if (seat) by_node_.emplace(seat->node, id);
+  piece = std::move(seat);
+}
+
 void Reservations::remove(ReservationId id) {
+  set_piece(id, std::nullopt);
   by_node_.erase({at(id).seat.node, id});
   all_.erase(id);
 }
@@ -46,6 +54,11 @@ std::vector<const Reservation*> Reservations::on(NodeId node) const {
     found.push_back(&at(entry->second));
   }
   return found;
+}
+
+bool Reservations::any_on(NodeId node) const {
+  const auto first = by_node_.lower_bound({node, {}});
+  return first != by_node_.end() && first->first == node;
 }
 
 }  // namespace allot

@@ -24,16 +24,28 @@ struct Reservation {
   bool service = false;
   bool revoking = false;  ///< The node has been asked to hand the lease back.
 
+  std::string user;
+  std::string tenant;
+  Scope scope = Scope::open;     ///< That of its option, until it is promoted or cells change.
+  std::optional<Seat> in_piece;  ///< The same seat, in a piece of its node.
+  Milli weight = 0;
+
+  /// As placement for its scope sees it.
+  [[nodiscard]] const Seat& booked() const { return in_piece ? *in_piece : seat; }
   [[nodiscard]] size_t leased() const { return attempts.empty() ? 0 : attempts.size() - 1; }
   /// The latest that it can end, or `never` if nothing says.
   [[nodiscard]] Time ends_by() const { return time ? since + *time * static_cast<std::int64_t>(leased() + 1) : never; }
 };
+
+/// Reservations that start together, in rank order: all of a gang's, or a single one.
+using Crew = std::vector<const Reservation*>;
 
 /// All reservations, by id, by node and by attempt.
 class Reservations {
  public:
   Reservation& add(Reservation reservation);
   void remove(ReservationId id);
+  void set_piece(ReservationId id, std::optional<Seat> seat);
   void append(ReservationId id, const Attempt& attempt);
   /// Takes the attempt out of its reservation.
   Attempt withdraw(AttemptId id);
@@ -42,7 +54,9 @@ class Reservations {
   [[nodiscard]] const Reservation& at(ReservationId id) const { return all_.at(id); }
   [[nodiscard]] const Reservation* find(ReservationId id) const;
   [[nodiscard]] const Reservation* holding(AttemptId id) const;
+  /// For a real node or a piece.
   [[nodiscard]] std::vector<const Reservation*> on(NodeId node) const;
+  [[nodiscard]] bool any_on(NodeId node) const;
   [[nodiscard]] const std::map<ReservationId, Reservation>& all() const { return all_; }
 
  private:

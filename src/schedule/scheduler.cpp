@@ -27,8 +27,12 @@ Claim carried_over(const Claim& claim, const Node& before, const Node& after) {
 }  // namespace
 
 NodeId Scheduler::put_node(Node node) {
-  if (const auto known = fleet_.find(node.name)) {
-    if (fleet_.node(*known) == node) return *known;
+  const std::optional<NodeId> known = fleet_.find(node.name);
+  node.owner = known ? fleet_.node(*known).owner : "";
+  if (known && fleet_.node(*known) == node) return *known;
+  node.owner.clear();
+  if (can_have_cells(node)) tenancy_.dissolve();
+  if (known) {
     for (const Reservation* occupant : reservations_.on(*known)) {
       reservations_.at(occupant->id).seat.claim = carried_over(occupant->seat.claim, fleet_.node(*known), node);
     }
@@ -47,7 +51,8 @@ void Scheduler::set_access(NodeId node, Access access, Time closes_at) {
   ledger_.set_access(node, access, closes_at);
   restricted_.insert(node);
   if (access == Access::open && closes_at == never) restricted_.erase(node);
-  hold_.reset();
+  tenancy_.mirror(node);
+  holds_.clear();
 }
 
 void Scheduler::vacate(NodeId node) {
@@ -58,6 +63,7 @@ void Scheduler::vacate(NodeId node) {
 }
 
 void Scheduler::remove_node(NodeId node) {
+  if (can_have_cells(fleet_.node(node))) tenancy_.dissolve();
   set_access(node, Access::away);
   idle_.set_access(node, Access::away);
   restricted_.erase(node);
@@ -70,7 +76,8 @@ void Scheduler::withhold(NodeId node, std::vector<Occupant> withheld) {
     for (const Occupant& each : before) ledger_.give({.node = node, .claim = each.claim});
     for (const Occupant& each : withheld) ledger_.take({.node = node, .claim = each.claim});
     before = std::move(withheld);
-    hold_.reset();
+    tenancy_.mirror(node);
+    holds_.clear();
   }
   if (withheld_[node].empty()) withheld_.erase(node);
 }
@@ -80,20 +87,41 @@ bool Scheduler::is_withheld(const Seat& seat) const {
   return std::ranges::any_of(seat.claim.devices, overdrawn);
 }
 
+void Scheduler::set_tenants(std::vector<Tenant> tenants, Carving stored) {
+  tenancy_.set_tenants(std::move(tenants), std::move(stored));
+  tenancy_.refresh();
+}
+
 void Scheduler::admit(JobId id, LifeCycle life, std::set<JobId> awaited, bool direct) {
   for (const JobId other : awaited) dependents_.emplace(other, id);
+  const Asker& asker = life.job().options.front().groups.front().asker;
+  has_several_askers_ = has_several_askers_ || !asker.user.empty() || !asker.tenant.empty();
   JobShapes shapes = shapes_.intern(life.job());
   jobs_.emplace(id, LiveJob{id, std::move(life), std::move(awaited), std::move(shapes)}).first->second.direct = direct;
   touch(id);
 }
 
 void Scheduler::restore(Reservation reservation) {
+  if (reservation.leased() > 0) brisk_.insert(reservation.job);
+  ledger_.take(reservation.seat);
   LiveJob& live = jobs_.at(reservation.job);
-  reservation.time = live.job().options[reservation.option].time;
+  enrol(live, std::move(reservation));
+}
+
+/// For one whose seat is booked.
+void Scheduler::enrol(LiveJob& live, Reservation reservation) {
+  const Option& option = live.job().options[reservation.option];
+  const Asker& asker = option.groups.front().asker;
+  reservation.time = option.time;
   reservation.service = live.job().service;
-  if (reservation.leased() > 0) brisk_.insert(live.id);
+  reservation.user = asker.user;
+  reservation.tenant = asker.tenant;
+  if (reservation.scope != Scope::cells) reservation.scope = asker.scope;
+  reservation.weight = weight_of(fleet_.node(reservation.seat.node), reservation.seat.claim);
+  fairness_.begin(reservation, reservation.since);
+  if (live.job().preemptible) preemptible_.insert(reservation.id);
   live.reservations.insert(reservation.id);
-  ledger_.take(reservations_.add(std::move(reservation)).seat);
+  reservations_.add(std::move(reservation));
 }
 
 void Scheduler::end(AttemptId id, const Outcome& outcome, Time now) {
@@ -110,7 +138,7 @@ void Scheduler::end(AttemptId id, const Outcome& outcome, Time now) {
   if (live.job().gang) return end_rank(live, reservation, attempt, outcome, now);
   conclude_if_settled(live, live.job().options[reservation.option]);
   if (outcome.succeeded() && outcome.runtime() < short_task) brisk_.insert(live.id);
-  if (reservation.attempts.empty()) release(live, reservation.id);
+  if (reservation.attempts.empty()) release(live, reservation.id, now);
 }
 
 void Scheduler::conclude_if_settled(LiveJob& live, const Option& option) {
@@ -148,7 +176,7 @@ void Scheduler::end_rank(LiveJob& live, const Reservation& reservation, const At
   const Range ranks = live.job().crew_of(attempt.task);
   const TaskTable& tasks = live.life.tasks();
   if (tasks.count(Phase::assigned, ranks) == 0) {
-    for (const Reservation* member : crew_of(reservation)) release(live, member->id);
+    for (const Reservation* member : crew_of(reservation)) release(live, member->id, now);
     live.life.end_gang(option, attempt, outcome, now);
   } else if (live.job().service || tasks.at(attempt.task).phase == Phase::resting ||
              live.life.verdict(option, ranks) != State::running) {
@@ -202,12 +230,16 @@ const LiveJob* Scheduler::find(JobId id) const {
 }
 
 Snapshot Scheduler::snapshot(Time now) const {
-  return {ledger_, idle_, now, [this](NodeId node) {
-            auto occupants = withheld_.contains(node) ? withheld_.at(node) : std::vector<Occupant>{};
-            for (const Reservation* each : reservations_.on(node))
-              occupants.push_back({"job " + to_string(each->job), each->seat.claim});
-            return occupants;
-          }};
+  const auto occupants_of = [this](NodeId node) {
+    const bool is_piece = fleet_.node(node).is_piece;
+    auto occupants = is_piece                   ? tenancy_.withheld_of(node)
+                     : withheld_.contains(node) ? withheld_.at(node)
+                                                : std::vector<Occupant>{};
+    for (const Reservation* each : reservations_.on(node))
+      occupants.push_back({"job " + to_string(each->job), is_piece ? each->booked().claim : each->seat.claim});
+    return occupants;
+  };
+  return {ledger_, idle_, now, occupants_of};
 }
 
 void Scheduler::touch(JobId id) {
@@ -234,12 +266,21 @@ void Scheduler::stop(LiveJob& live, Range tasks, StopReason reason) {
   }
 }
 
-void Scheduler::release(LiveJob& live, ReservationId id) {
-  const Seat& seat = reservations_.at(id).seat;
-  ledger_.give(seat);
-  changes_.releases.push_back({seat.node, id});
+void Scheduler::release(LiveJob& live, ReservationId id, Time now) {
+  const Reservation& reservation = reservations_.at(id);
+  const NodeId node = reservation.seat.node;
+  const std::optional<Seat> in_piece = reservation.in_piece;
+  ledger_.give(reservation.seat);
+  if (in_piece) ledger_.give(*in_piece);
+  fairness_.end(reservation, now);
+  changes_.releases.push_back({node, id});
+  preemptible_.erase(id);
   live.reservations.erase(id);
   reservations_.remove(id);
+  if (in_piece) tenancy_.note_release(in_piece->node);
+  // One that waits for it may have been given its cores.
+  for (const Reservation* other : blocked_.empty() ? Crew{} : reservations_.on(node))
+    ledger_.take({.node = node, .claim = {.cores = other->seat.claim.cores}});
 }
 
 }  // namespace allot

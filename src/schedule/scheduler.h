@@ -7,7 +7,9 @@
 #include "model/explanation.h"
 #include "schedule/changes.h"
 #include "schedule/explain.h"
+#include "schedule/fairness.h"
 #include "schedule/hold.h"
+#include "schedule/tenancy.h"
 
 namespace allot {
 
@@ -27,8 +29,9 @@ struct LiveJob {
   [[nodiscard]] Turn turn() const { return {-job().priority, id}; }
 };
 
-/// Reservations that start together, in rank order: all of a gang's, or a single one.
-using Crew = std::vector<const Reservation*>;
+inline Scope scope_of(const LiveJob& live, const Wish& wish) {
+  return live.job().options[wish.option].groups.front().asker.scope;
+}
 
 /// The scheduling core. Events and the time go in through one function each, and only record what happened;
 /// `schedule` then decides, once for a whole burst of them. It has no clock and does no I/O.
@@ -50,6 +53,9 @@ class Scheduler {
   /// Sets what is not allot's to give on the node for now: devices out of service, and memory that others hold.
   /// A change of the node clears it.
   void withhold(NodeId node, std::vector<Occupant> withheld);
+
+  /// No job is stopped. `stored` is where an earlier scheduler had the cells.
+  void set_tenants(std::vector<Tenant> tenants, Carving stored = {});
 
   /// Takes a new or stored job, which starts only once all of `awaited` have succeeded.
   void admit(JobId id, LifeCycle life, std::set<JobId> awaited = {}, bool direct = false);
@@ -89,16 +95,30 @@ class Scheduler {
   [[nodiscard]] const Reservations& reservations() const { return reservations_; }
   [[nodiscard]] const std::map<JobId, LiveJob>& jobs() const { return jobs_; }
   [[nodiscard]] const LiveJob* find(JobId id) const;
+  [[nodiscard]] const Tenancy& tenancy() const { return tenancy_; }
+  /// Whether it has yet to wait for those who were evicted for it.
+  [[nodiscard]] bool is_blocked(ReservationId id) const { return blocked_.contains(id); }
   [[nodiscard]] const Queue& queue() const { return queue_; }
   [[nodiscard]] Crew crew_of(const Reservation& member) const;
   [[nodiscard]] bool paused() const { return !pause_.empty(); }
   [[nodiscard]] std::int64_t next_id() const { return next_id_; }
 
  private:
+  /// By tenant, the first job that has to wait.
+  using Heads = std::map<std::string, JobId>;
+  /// Less goes first.
+  using Rank = std::tuple<int, Time, JobId>;
+
+  struct Room {
+    Placement seats;
+    std::vector<Crew> victims;
+  };
+
   // scheduler.cpp: events
+  void enrol(LiveJob& live, Reservation reservation);
   void touch(JobId id);
   void stop(LiveJob& live, Range tasks, StopReason reason);
-  void release(LiveJob& live, ReservationId id);
+  void release(LiveJob& live, ReservationId id, Time now);
   void conclude_if_settled(LiveJob& live, const Option& option);
   bool escalate(LiveJob& live, const Reservation& reservation, const Attempt& attempt);
   [[nodiscard]] bool is_withheld(const Seat& seat) const;
@@ -108,14 +128,34 @@ class Scheduler {
   // pass.cpp: one round of decisions
   void requeue_stale(Time now);
   void requeue(LiveJob& live, Time now);
-  void start_what_fits(Time now);
-  bool start_one(LiveJob& live, std::optional<JobId> head, Time now);
-  std::optional<Placement> find_room(const LiveJob& live, const Wish& wish, std::optional<JobId> head, Time now);
-  bool could_hold(const LiveJob& live, Time now);
-  void update_hold(JobId head, Time now);
-  void assign(LiveJob& live, size_t option, Placement placement, Time now);
   void expire(Time now);
   void report_jobs();
+
+  // turns.cpp
+  void start_what_fits(Time now);
+  [[nodiscard]] Rank rank_of(const LiveJob& live, Time now) const;
+  std::set<JobId> take_turns(Heads& heads, Time now);
+  void lend(const std::set<JobId>& fronts, Heads& heads, Time now);
+  void rank_anew(std::set<Rank>& turns, LiveJob& started, const Wishes& line, Time now);
+  bool start_one(LiveJob& live, std::span<const Wish> wishes, const Heads& heads, Time now);
+  std::optional<Room> find_room(const LiveJob& live, const Wish& wish, const Heads& heads, Time now);
+  Placement withheld_for(const LiveJob& live, const Wish& wish, const Heads& heads, Time now);
+  bool could_hold(const LiveJob& live, Time now);
+  [[nodiscard]] Wishes wishes_to_hold(const LiveJob& live) const;
+  [[nodiscard]] const Hold* standing_hold(const LiveJob& live, Time now) const;
+  const Hold* update_hold(const LiveJob& head, Time now);
+  void assign(LiveJob& live, size_t option, Room room, Time now);
+
+  // eviction.cpp
+  std::optional<Room> room_by_preempting(const LiveJob& live, const Wish& wish, const Heads& heads, Time now);
+  [[nodiscard]] std::optional<Room> clear_way(const LiveJob& live, const Wish& wish, Placement seats,
+                                              std::vector<Crew> victims) const;
+  [[nodiscard]] Room gentlest(const LiveJob& live, const Wish& wish, Room room, const Placement& withheld,
+                              Time now) const;
+  void evict(const Crew& crew);
+  void report_cleared(Time now);
+  void promote_borrowers(const Heads& heads);
+  [[nodiscard]] std::set<ReservationId> borrowers() const;
 
   // leases.cpp
   void tend_leases(Time now);
@@ -126,7 +166,7 @@ class Scheduler {
 
   // why.cpp
   [[nodiscard]] std::optional<std::string> reason_apart_from_room(const LiveJob& live, Time now) const;
-  [[nodiscard]] std::optional<Hold> current_hold(Time now) const;
+  [[nodiscard]] std::optional<Hold> current_hold(const std::string& tenant, Time now) const;
 
   Fleet fleet_;
   Ledger ledger_{fleet_};
@@ -134,9 +174,15 @@ class Scheduler {
   Shapes shapes_{idle_};
   Reservations reservations_;
   Queue queue_;
-  std::optional<Hold> hold_;
-  std::map<NodeId, std::vector<Occupant>> withheld_;
-  std::set<NodeId> restricted_;  // Not open, or not for good.
+  std::map<std::string, Hold> holds_;  // By tenant.
+  Tenancy::Withheld withheld_;
+  Tenancy tenancy_{fleet_, ledger_, idle_, reservations_, withheld_};
+  Carving reported_carving_;
+  Fairness fairness_;
+  bool has_several_askers_ = false;
+  std::set<ReservationId> preemptible_;
+  std::map<ReservationId, std::set<ReservationId>> blocked_;  // Each with those that it waits for.
+  std::set<NodeId> restricted_;                               // Not open, or not for good.
 
   std::map<JobId, LiveJob> jobs_;
   std::multimap<JobId, JobId> dependents_;
@@ -149,6 +195,7 @@ class Scheduler {
   Changes changes_;
   std::int64_t next_id_;
   size_t queued_for_generation_ = 0;
+  size_t carved_for_generation_ = 0;
   std::string pause_;
 };
 

@@ -27,7 +27,8 @@ std::vector<Pool> find_pools(const Fleet& fleet, const Group& group, const std::
 }
 
 std::string key_of(const Option& option) {
-  std::string key = option.groups.front().user + '\n' + describe(option);
+  const auto& [user, tenant, scope] = option.groups.front().asker;
+  std::string key = fmt::format("{} {} {}\n{}", user, tenant, static_cast<int>(scope), describe(option));
   for (const auto& [test, weight] : option.prefer) key += fmt::format("\n{} {}", weight, describe(test));
   return key;
 }
@@ -75,10 +76,10 @@ JobShapes Shapes::intern(const Job& job) {
 
 std::vector<Time> counting_times(const Job& job, const JobShapes& shapes, Time since) {
   std::vector<Time> times;
-  for (size_t option = 0; option < shapes.size(); ++option) {
-    const bool possible = shapes[option]->possible();
-    times.push_back(possible ? since : never);
-    if (possible) since += job.options[option].patience;
+  for (size_t first = 0; first < shapes.size(); first += job.scopes) {
+    for (size_t option = first; option < first + job.scopes; ++option)
+      times.push_back(shapes[option]->possible() ? since : never);
+    if (std::ranges::count(std::span(times).last(job.scopes), since) > 0) since += job.options[first].patience;
   }
   return times;
 }

@@ -8,10 +8,10 @@
 namespace allot {
 namespace {
 
-std::string describe_hold(const Hold& hold, const Fence& fence, const Fleet& fleet, Time now) {
+std::string describe_hold(const Hold& hold, size_t option, const Fence& fence, const Fleet& fleet, Time now) {
   const std::string when =
       fence.lifts_by == never ? "once its present occupants end" : "within " + format_duration(fence.lifts_by - now);
-  return fmt::format("it is first in line, holds room for option {} on {}, and starts {}", hold.option + 1,
+  return fmt::format("it is first in line, holds room for option {} on {}, and starts {}", option,
                      name_nodes(fleet, hold.seats), when);
 }
 
@@ -40,15 +40,18 @@ Explanation Scheduler::explain(JobId id, Time now) const {
   explanation.summary = possible ? "it waits for room" : "nothing known could ever fit it";
   if (auto reason = reason_apart_from_room(live, now); reason && possible) {
     explanation.summary = std::move(*reason);
-  } else if (const auto hold = possible ? current_hold(now) : std::nullopt) {
+  } else if (const auto hold = possible ? current_hold(live.job().tenant, now) : std::nullopt) {
     const Fence fence = fence_for(*hold, ledger_, reservations_);
-    if (hold->job == id) explanation.summary = describe_hold(*hold, fence, fleet_, now);
-    if (jobs_.at(hold->job).turn() < live.turn())
+    if (hold->job == id)
+      explanation.summary = describe_hold(*hold, live.job().number_of(hold->option), fence, fleet_, now);
+    if (rank_of(jobs_.at(hold->job), now) < rank_of(live, now))
       explanation.summary += fmt::format("; job {} is first in line", to_string(hold->job));
     for (OptionReport& report : explanation.options) {
       if (report.verdict == Verdict::fits && hold->job != id) mark_as_held(report, *hold, fence, now);
     }
   }
+  if (const std::string missing = tenancy_.shortage_of(live.job().tenant); !missing.empty())
+    explanation.summary += fmt::format("; the tenant {} is short of {}", live.job().tenant, missing);
   return explanation;
 }
 
@@ -76,12 +79,15 @@ std::optional<std::string> Scheduler::reason_apart_from_room(const LiveJob& live
   return std::nullopt;
 }
 
-std::optional<Hold> Scheduler::current_hold(Time now) const {
+std::optional<Hold> Scheduler::current_hold(const std::string& tenant, Time now) const {
+  std::set<Rank> turns;
   for (auto turn = queue_.next_front(); turn; turn = queue_.next_front(turn)) {
-    const Wishes wishes = queue_.wishes_of(turn->job);
-    if (hold_ && hold_->job == turn->job && hold_->wishes == wishes) return hold_;
-    if (auto hold = choose_hold(ledger_, reservations_, turn->job, jobs_.at(turn->job).shapes, wishes, now))
-      return hold;
+    if (jobs_.at(turn->job).job().tenant == tenant) turns.insert(rank_of(jobs_.at(turn->job), now));
+  }
+  for (const Rank& rank : turns) {
+    const LiveJob& live = jobs_.at(std::get<JobId>(rank));
+    if (const Hold* hold = standing_hold(live, now)) return *hold;
+    if (auto hold = choose_hold(ledger_, reservations_, live.id, live.shapes, wishes_to_hold(live), now)) return hold;
   }
   return std::nullopt;
 }

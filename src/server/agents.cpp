@@ -185,21 +185,23 @@ void Agents::carry_out(const Changes& changes) {
   for (const auto& [node, id, attempt] : changes.stops) send(node, Stop{id, attempt.id});
   for (const auto& [id, is_new, attempts] : changes.assignments) {
     const Reservation& reservation = reservations.at(id);
-    const LiveJob& live = *state_.scheduler.find(reservation.job);
     nodes_.note_use(reservation.seat.node);
     if (!is_new) {
       send(reservation.seat.node, GrantWriter(state_, jobs_, nodes_, {&reservation}).lease(attempts));
-    } else if (reservation.task == live.job().crew_of(reservation.task).first) {
-      start(state_.scheduler.crew_of(reservation));
+    } else if (!state_.scheduler.is_blocked(id)) {
+      start_if_first(reservation);
     }
   }
+  for (const ReservationId id : changes.cleared) start_if_first(reservations.at(id));
   for (const NodeId node : std::set(nodes_.leaving())) {
     if (reservations.on(node).empty()) dismiss(*joined_.at(node), "");
   }
 }
 
-void Agents::start(const Crew& crew) {
-  const Job& job = state_.scheduler.find(crew.front()->job)->job();
+void Agents::start_if_first(const Reservation& reservation) {
+  const Job& job = state_.scheduler.find(reservation.job)->job();
+  if (reservation.task != job.crew_of(reservation.task).first) return;
+  const Crew crew = state_.scheduler.crew_of(reservation);
   for (size_t member = 0; member < crew.size(); ++member) {
     if (const size_t count = Launch::ports_wanted(job, member); count > 0)
       send(crew[member]->seat.node, WantPorts{crew[member]->id, count});

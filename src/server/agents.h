@@ -55,7 +55,8 @@ class Agents {
   void on(const Reservation& reservation, const Output& output);
   void on(const Reservation& reservation, Ended ended);
 
-  void start(const Crew& crew);
+  /// Starts its whole crew.
+  void start_if_first(const Reservation& reservation);
   void grant_if_ready(const Crew& crew);
 
   ServerState& state_;

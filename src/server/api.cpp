@@ -137,12 +137,12 @@ void scale(const Call& call) {
 void plan(const Call& call) {
   auto request = call.body<PlanRequest>();
   std::vector<Job> jobs;
-  for (const JobDocument& document : request.jobs)
-    jobs.push_back(as_job_of(call.state(), call.caller.user, read_job(document.job).job));
+  for (const JobDocument& document : request.jobs) jobs.push_back(read_job(document.job).job);
   const Settings& settings = call.state().settings;
   std::ranges::copy(settings.device_env, std::back_inserter(request.device_env));
-  call.respond(json(plan_jobs(call.state().scheduler.snapshot(call.state().clock.now()), jobs,
-                              {request.device_env, settings.mask_by_id})));
+  call.respond(json(plan_jobs(call.state().scheduler, call.state().clock.now(), std::move(jobs),
+                              {request.device_env, settings.mask_by_id},
+                              {call.state().account_of(call.caller.user), membership_of(call.caller.user)})));
 }
 
 void run(const Call& call) {

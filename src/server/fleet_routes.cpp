@@ -1,5 +1,7 @@
 #include "server/call.h"
 #include "server/fleet_views.h"
+#include "server/tenants.h"
+#include "spec/tenant_list.h"
 
 namespace allot {
 namespace {
@@ -73,6 +75,37 @@ void revoke_token(const Call& call) {
   get_tokens(call);
 }
 
+void get_tenants(const Call& call) {
+  call.server.settle();
+  call.respond(json(view_tenants(call.state())));
+}
+
+void put_tenants(const Call& call) {
+  const auto request = call.body<TenantRequest>();
+  read_tenants(request.tenants);
+  Tree all = request.replace ? Tree::list() : write_tenants(call.state().scheduler.tenancy().tenants());
+  for (const Tree& given : request.tenants) {
+    const auto known = std::ranges::find_if(all.children(), [&](const Tree& each) {
+      return equal_ignoring_case(each.find("name")->text(), given.find("name")->text());
+    });
+    Tree& tenant = known == all.children().end() ? all.push(given) : *known;
+    for (const Tree& entry : given.entries()) {
+      if (entry.key() != "name") tenant.set(entry.key(), entry);
+    }
+  }
+  change_tenants(call.state(), read_tenants(all.items()));
+  get_tenants(call);
+}
+
+void remove_tenant(const Call& call) {
+  std::vector<Tenant> tenants = call.state().scheduler.tenancy().tenants();
+  if (std::erase_if(tenants,
+                    [&](const Tenant& each) { return equal_ignoring_case(each.name, call.wildcards.front()); }) == 0)
+    throw NotFound(fmt::format("there is no tenant {}; 'allot tenant list' lists them", quote(call.wildcards.front())));
+  change_tenants(call.state(), std::move(tenants));
+  get_tenants(call);
+}
+
 void get_pilots(const Call& call) {
   constexpr std::int64_t usual = 20;
   call.server.settle();
@@ -104,6 +137,9 @@ std::vector<Route> fleet_routes() {
           {"GET", "tokens", get_tokens},
           {"POST", "tokens", post_token},
           {"POST", "tokens/*/revoke", revoke_token},
+          {"GET", "tenants", get_tenants, Role::user},
+          {"POST", "tenants", put_tenants},
+          {"POST", "tenants/*/remove", remove_tenant},
           {"GET", "pilots", get_pilots},
           {"POST", "sites", add_sites},
           {"POST", "sites/*/remove", remove_site}};

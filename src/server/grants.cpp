@@ -33,6 +33,7 @@ std::optional<Console> console_for(const Job& job, const Jobs::Origin& origin, c
 GrantWriter::GrantWriter(const ServerState& state, const Jobs& jobs, const Nodes& nodes, Crew crew,
                          std::vector<std::vector<int>> ports)
     : settings_(state.settings),
+      owner_(state.owner),
       fleet_(state.scheduler.fleet()),
       nodes_(nodes),
       crew_(std::move(crew)),
@@ -66,7 +67,8 @@ Grant GrantWriter::grant(size_t member) const {
   const NodeMark& mark = nodes_.members().at(reservation.seat.node).mark;
   setup.remote = !mark.agent.empty();
   setup.on_pilot = mark.pilot.has_value();
-  if (!setup.on_pilot) setup.account = launch_.group(member).user;
+  const std::string& user = launch_.group(member).asker.user;
+  if (!setup.on_pilot) setup.account = user.empty() ? owner_ : user;
   if (setup.on_pilot)
     std::erase_if(setup.context.environment,
                   [&](const auto& entry) { return std::ranges::count(job_.inherit, entry.first) == 0; });

@@ -23,6 +23,7 @@ class GrantWriter {
   [[nodiscard]] Order order(size_t member, const Attempt& attempt) const;
 
   const Settings& settings_;
+  const std::string& owner_;
   const Fleet& fleet_;
   const Nodes& nodes_;
   Crew crew_;

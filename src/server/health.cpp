@@ -137,7 +137,7 @@ DeviceKey Health::find(const std::string& name) const {
   std::vector<DeviceKey> found;
   const Fleet& fleet = state_.scheduler.fleet();
   for (const NodeId node : fleet.ids()) {
-    if (state_.scheduler.ledger().access(node) == Access::unrequested) continue;
+    if (state_.scheduler.ledger().access(node) == Access::unrequested || fleet.node(node).is_piece) continue;
     const std::string prefix = fleet.node(node).name + ':';
     const std::string own = name.starts_with(prefix) ? name.substr(prefix.size()) : name;
     for (const Device& device : fleet.node(node).devices) {

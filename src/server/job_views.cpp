@@ -19,6 +19,7 @@ std::string cause_of(const Outcome& outcome, StopReason stopping) {
     case StopReason::rank_ended: return "stopped because another rank ended";
     case StopReason::scaled_down: return "scaled down";
     case StopReason::node_leaving: return "stopped because its node was leaving";
+    case StopReason::evicted: return "evicted";
     case StopReason::shutdown: return "stopped with the server";
     default: return "cancelled";
   }
@@ -73,6 +74,10 @@ class TaskViewer {
     }
     if (last) add_attempt(task, *last);
     if (open != nullptr) task.started_at = open->since;
+    if (open != nullptr && state_.scheduler.is_blocked(open->id))
+      task.cause = "it starts once those evicted for it have gone";
+    if (open != nullptr && task.cause.empty() && state_.scheduler.tenancy().is_borrower(*open))
+      task.cause = "borrowing";
     if (task.state == State::failed && job_.progress.expired) task.cause = expiry;
     if (task.state == State::cancelled && (!last || last->attempt.stopping != StopReason::rank_ended))
       task.cause = "cancelled";
@@ -165,7 +170,7 @@ std::string plain_cause(int exit_code) { return exit_code == 0 ? "" : fmt::forma
 JobView view_of(const JobRecord& record) {
   return {to_string(record.id), record.name,    record.state,    record.counts,
           record.options,       record.command, record.priority, record.progress.submitted_at,
-          record.ended_at,      record.user};
+          record.ended_at,      record.user,    record.tenant};
 }
 
 JobStatus status_of(ServerState& state, const Reference& reference) {
@@ -195,8 +200,7 @@ WhyView why_of(ServerState& state, const Reference& reference) {
     why.summary = std::move(explanation.summary);
     why.options = std::move(explanation.options);
   } else if (status.reason == expiry) {
-    why.options = state.scheduler.survey(
-        as_job_of(state, status.user, read_job(state.store.definition(reference.job).document).job));
+    why.options = state.scheduler.survey(job_from(state, state.store.definition(reference.job)));
   } else if (why.summary.empty() && !status.sample.empty()) {
     const TaskView& task = status.sample.front();
     why.summary =

@@ -4,6 +4,7 @@
 
 #include "engines/direct.h"
 #include "launch/launch.h"
+#include "os/accounts.h"
 #include "spec/job_file.h"
 #include "spec/task_list.h"
 #include "syntax/json.h"
@@ -36,13 +37,11 @@ Jobs::Jobs(ServerState& state) : state_(state) {
     const Definition definition = state_.store.definition(id);
     auto& context = contexts[definition.submission];
     if (!context) context = std::make_shared<Context>(state_.store.context(definition.submission));
-    admit(id, {job_from(definition), look_up(state_, {id}).progress, state_.store.tasks(id)}, definition, context);
+    admit(id,
+          {std::make_shared<const Job>(job_from(state_, definition)), look_up(state_, {id}).progress,
+           state_.store.tasks(id)},
+          definition, context);
   }
-}
-
-std::shared_ptr<const Job> Jobs::job_from(const Definition& definition) const {
-  return std::make_shared<Job>(
-      as_job_of(state_, state_.store.submitter(definition.submission), read_job(definition.document).job));
 }
 
 Receipt Jobs::submit(const Caller& caller, const Submission& submission, const std::optional<Console>& console) {
@@ -67,6 +66,9 @@ Receipt Jobs::submit(const Caller& caller, const Submission& submission, const s
   for (const auto& [job, after_known, after_earlier, warnings] : arrivals) {
     add_new(receipt.warnings, warnings);
     Definition definition{source, after_known, console, submission.jobs[receipt.jobs.size()].job};
+    // The tenant is settled once, whatever becomes of its members.
+    definition.document.erase("tenant");
+    if (!job->tenant.empty()) definition.document.add("tenant", Tree::of(job->tenant));
     for (const size_t position : after_earlier) definition.prerequisites.push_back(receipt.jobs[position].id);
     const JobId id = state_.store.define(std::nullopt, definition, *job);
     admit(id, {job, state_.clock.now()}, definition, context);
@@ -94,7 +96,12 @@ std::vector<Jobs::Arrival> Jobs::examine(const Submission& submission, const std
   const auto examine_one = [&](const Tree& document) {
     JobReading reading = read_job(document);
     require_commands(reading.job, {});
-    Arrival arrival{std::make_shared<Job>(as_job_of(state_, user, std::move(reading.job)))};
+    if (direct_site.empty()) {
+      if (const auto loss = settle_tenant(reading.job, state_.scheduler.tenancy().tenants(), membership_of(user)))
+        reading.losses.push_back(*loss);
+      reading.job = with_scopes(std::move(reading.job), state_.account_of(user));
+    }
+    Arrival arrival{std::make_shared<Job>(std::move(reading.job))};
     if (!direct_site.empty()) {
       const DirectFile found = examine_for(direct_site, *arrival.job);
       arrival.warnings = reading.losses = found.losses;
@@ -151,12 +158,17 @@ void Jobs::cancel(const Reference& target) {
 }
 
 void Jobs::retry(const Reference& target, const Tree& changes) {
+  if (changes.find("tenant") != nullptr || changes.find("borrow") != nullptr)
+    reject("a retry cannot change 'tenant' or 'borrow'; submit a new job");
   const JobRecord record = look_up(state_, target);
+  const std::vector<Tenant>& tenants = state_.scheduler.tenancy().tenants();
+  if (Job asking{.tenant = record.tenant}; !record.tenant.empty())
+    settle_tenant(asking, tenants, membership_of(record.user));
   const LiveJob* live = state_.scheduler.find(target.job);
   Definition definition = state_.store.definition(target.job);
-  const auto before = job_from(definition);
+  const auto before = std::make_shared<const Job>(job_from(state_, definition));
   definition.document = with_flags(std::move(definition.document), changes);
-  const auto job = job_from(definition);
+  const auto job = std::make_shared<const Job>(job_from(state_, definition));
   require_commands(*job, {});
 
   if (const std::string site = state_.store.direct_site(definition.submission); !site.empty()) {
@@ -199,11 +211,14 @@ void Jobs::scale(JobId id, TaskIndex replicas) {
   state_.scheduler.scale(id, replicas);
 }
 
-Job as_job_of(const ServerState& state, const std::string& user, Job job) {
-  for (Option& option : job.options) {
-    for (Group& group : option.groups) group.user = state.account_of(user);
-  }
-  return job;
+Job job_from(ServerState& state, const Definition& definition) {
+  Job job = read_job(definition.document).job;
+  if (!state.store.direct_site(definition.submission).empty()) return job;
+  return with_scopes(std::move(job), state.account_of(state.store.submitter(definition.submission)));
+}
+
+Membership membership_of(const std::string& user) {
+  return [user](const Tenant& tenant) { return is_among(user, tenant.members); };
 }
 
 JobRecord look_up(ServerState& state, const Reference& reference) {

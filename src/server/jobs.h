@@ -5,6 +5,7 @@
 
 #include "protocol/submission.h"
 #include "protocol/views.h"
+#include "schedule/scopes.h"
 #include "server/caller.h"
 #include "server/state.h"
 
@@ -41,7 +42,7 @@ class Jobs {
 
   [[nodiscard]] std::vector<Arrival> examine(const Submission& submission, const std::string& user,
                                              const std::string& direct_site) const;
-  [[nodiscard]] std::shared_ptr<const Job> job_from(const Definition& definition) const;
+
   [[nodiscard]] std::string direct_site_of(const Submission& submission) const;
   void admit(JobId id, LifeCycle life, const Definition& definition, std::shared_ptr<const Context> context);
   void add_warnings(Receipt& receipt);
@@ -51,8 +52,9 @@ class Jobs {
   std::map<JobId, std::string> direct_;
 };
 
-/// The job, for only those nodes that are open to the user.
-Job as_job_of(const ServerState& state, const std::string& user, Job job);
+/// As it is scheduled: for only the nodes and cells that are open to its user and tenant.
+Job job_from(ServerState& state, const Definition& definition);
+Membership membership_of(const std::string& user);
 
 /// Throws NotFound if there is no such job, or it has no such task.
 JobRecord look_up(ServerState& state, const Reference& reference);

@@ -31,7 +31,7 @@ Fd lock_home(const Home& home) {
 /// From here, the processes of another host can be neither seen nor stopped.
 void claim_for_this_host(Store& store, const Home& home, bool take_over) {
   const std::string last = store.setting("host").value_or(Tree::of(host_name())).text();
-  if (last != host_name() && !take_over && !store.open_reservations().empty()) {
+  if (last != host_name() && !take_over && !store.open_reservations([](JobId) { return 1; }).empty()) {
     fail(
         "{0} has tasks that may still run on the host {1}; use allot there, or give this host its own ALLOT_HOME. If "
         "{1} is gone for "

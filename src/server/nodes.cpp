@@ -29,7 +29,8 @@ Nodes::Nodes(ServerState& state, Roster& roster, Health& health) : state_(state)
     if (mark.connected) awaited_.insert(id);
     members_[id] = {.mark = std::move(mark), .heard_at = state_.clock.now(), .used_at = state_.clock.now()};
   }
-  for (auto& [name, reservation] : state_.store.open_reservations()) {
+  for (auto& [name, reservation] :
+       state_.store.open_reservations([&](JobId job) { return state_.scheduler.find(job)->job().scopes; })) {
     const std::optional<NodeRecord> stored = state_.store.node(name);
     if (!stored) throw StoreError("the store has no node " + name);
     if (stored->mark.agent.empty()) roster_.recall(name);

@@ -13,8 +13,8 @@ constexpr int first_example_port = 29500;
 
 class PlanWriter {
  public:
-  PlanWriter(const Snapshot& fleet, const LaunchSettings& settings)
-      : fleet_(fleet.ledger.fleet()), settings_(settings), planner_(fleet) {}
+  PlanWriter(const Scheduler& scheduler, Time now, const LaunchSettings& settings)
+      : fleet_(scheduler.fleet()), settings_(settings), planner_(scheduler, now) {}
 
   PlannedJob add(const Job& job, JobId position) {
     JobPlan plan = planner_.add(job, fmt::format("planned job {} ({})", to_string(position), job.name));
@@ -41,7 +41,7 @@ class PlanWriter {
     const Launch launch(settings_, id, job, start.option, berths);
     for (size_t berth = 0; berth < berths.size(); ++berth) {
       const TaskIndex index = start.first_task + static_cast<TaskIndex>(berth);
-      PlannedTask& task = tasks.emplace_back(PlannedTask{index, berths[berth].node->name, start.option + 1});
+      PlannedTask& task = tasks.emplace_back(PlannedTask{index, berths[berth].node->name, job.number_of(start.option)});
       task.env = launch.steps({berth, index, 1, ports}).front().env;
       for (const auto& [slot, charge] : berths[berth].claim->devices) {
         const Device& device = berths[berth].node->devices[slot];
@@ -59,10 +59,15 @@ class PlanWriter {
 
 }  // namespace
 
-PlanView plan_jobs(const Snapshot& fleet, const std::vector<Job>& jobs, const LaunchSettings& settings) {
-  PlanWriter writer(fleet, settings);
+PlanView plan_jobs(const Scheduler& scheduler, Time now, std::vector<Job> jobs, const LaunchSettings& settings,
+                   const PlanAsker& asker) {
+  PlanWriter writer(scheduler, now, settings);
   PlanView plan;
-  for (const Job& job : jobs) plan.jobs.push_back(writer.add(job, JobId{std::ssize(plan.jobs) + 1}));
+  for (Job& job : jobs) {
+    if (const auto loss = settle_tenant(job, scheduler.tenancy().tenants(), asker.is_member))
+      add_new(plan.warnings, {*loss});
+    plan.jobs.push_back(writer.add(with_scopes(std::move(job), asker.account), JobId{std::ssize(plan.jobs) + 1}));
+  }
   return plan;
 }
 

@@ -2,11 +2,19 @@
 
 #include "launch/launch.h"
 #include "protocol/views.h"
-#include "schedule/explain.h"
+#include "schedule/scheduler.h"
+#include "schedule/scopes.h"
 
 namespace allot {
 
+/// Whose jobs are planned.
+struct PlanAsker {
+  std::string account;
+  Membership is_member = [](const Tenant&) { return true; };
+};
+
 /// Where the jobs would start, one after another, on a fleet in this state.
-PlanView plan_jobs(const Snapshot& fleet, const std::vector<Job>& jobs, const LaunchSettings& settings);
+PlanView plan_jobs(const Scheduler& scheduler, Time now, std::vector<Job> jobs, const LaunchSettings& settings,
+                   const PlanAsker& asker);
 
 }  // namespace allot

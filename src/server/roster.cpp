@@ -12,7 +12,7 @@ Roster::Roster(const Settings& settings, const std::string& host, std::string ad
   if (settings.fleet_file.empty()) return;
   FleetReading fleet =
       read_fleet(settings.fleet, Location::in(settings.fleet_file), rehearsal_ ? FleetUse::whole : FleetUse::addition);
-  warnings_ = std::move(fleet.losses);
+
   for (Node& node : fleet.nodes) {
     if (rehearsal_) names_.push_back(node.name);
     declared_.emplace(lower(node.name), std::move(node));

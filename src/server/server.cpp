@@ -1,6 +1,7 @@
 #include "server/server.h"
 
 #include "os/host.h"
+#include "server/tenants.h"
 
 namespace allot {
 namespace {
@@ -49,6 +50,7 @@ void Server::settle() {
   Scheduler& scheduler = state_.scheduler;
   const bool becomes_ready = !ready_ && nodes_.all_local_joined();
   ready_ = ready_ || becomes_ready;
+  if (becomes_ready) restore_tenants(state_);
   scheduler.set_pause(reason_to_pause());
   const Time now = state_.clock.now();
   const Changes changes = scheduler.schedule(now);

@@ -5,7 +5,7 @@
 
 namespace allot {
 
-/// What was held of devices between the two times, by user and model.
+/// What was held of devices between the two times, by tenant, user and model.
 UsageList usage_between(ServerState& state, Time since, Time until);
 
 }  // namespace allot

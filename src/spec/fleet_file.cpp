@@ -128,11 +128,7 @@ FleetReading read_fleet(const std::vector<Tree>& documents, const Location& sour
   std::set<std::string> names;
   for (const Tree& document : documents) {
     const Fields fields(document, "fleet", {"nodes", "tenants"});
-    if (!fields.items("tenants").empty()) {
-      fleet.tenants = read_tenants(fields.items("tenants"));
-      fleet.losses.push_back(
-          fields.find("tenants")->where().prefix("'tenants' cannot be honoured: this version has no tenants"));
-    }
+    if (!fields.items("tenants").empty()) fleet.tenants = read_tenants(fields.items("tenants"));
     for (const Tree& item : fields.items("nodes")) {
       for (Node& node : read_nodes(item, use)) {
         if (!names.insert(lower(node.name)).second)

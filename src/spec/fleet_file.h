@@ -12,7 +12,6 @@ namespace allot {
 struct FleetReading {
   std::vector<Node> nodes;
   std::vector<Tenant> tenants;
-  Strings losses;  ///< What the file asks for that allot cannot honour.
 };
 
 enum class FleetUse : std::uint8_t {

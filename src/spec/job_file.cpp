@@ -21,7 +21,7 @@ const Strings job_keys = Layer::keys_and(
      "max_running", "groups",         "placement",      "isolate_ranks", "after",         "time",          "grace",
      "retries",     "restart",        "priority",       "ports",         "workdir",       "output",        "tenant",
      "borrow",      "inherit",        "default_device", "escalate",      "replicas",      "succeed_after", "fail_after",
-     "expand",      "engine_require", "launcher"});
+     "expand",      "engine_require", "launcher",       "preemptible"});
 
 /// Whether the key has the value `yes` and not `no`, its default.
 bool read_switch(const Fields& fields, std::string_view key, const std::string& no, const std::string& yes) {
@@ -93,12 +93,6 @@ void read_tasks(const Fields& fields, Job& job) {
 }
 
 void find_losses(const Tree& tree, Strings& losses) {
-  const auto lose = [&](std::string_view key, std::string_view why) {
-    if (const Tree* value = tree.find(key))
-      losses.push_back(value->where().prefix(fmt::format("'{}' cannot be honoured: {}", key, why)));
-  };
-  if (const Tree* tenant = tree.find("tenant"); tenant != nullptr && tenant->text() != "default")
-    lose("tenant", "this version has no tenants");
   if (const Tree* engines = tree.find("engine_require")) {
     for (const Tree& engine : engines->entries()) {
       losses.push_back(
@@ -106,8 +100,6 @@ void find_losses(const Tree& tree, Strings& losses) {
                                             quote(engine.text()), printable(engine.key()))));
     }
   }
-  if (const Tree* borrow = tree.find("borrow"); borrow != nullptr && lower(borrow->text()) != "never")
-    lose("borrow", "this version has no tenants");
 }
 
 /// The first mask that `env` sets for a task with devices, where allot's own takes its place.
@@ -162,6 +154,7 @@ JobReading read_job(const Tree& document) {
   if (const Tree* engines = fields.find("engine_require")) job.engine_require = from_tree<Variables>(*engines);
   job.mpi = read_launcher(fields, job);
   job.expand = fields.flag("expand");
+  job.preemptible = fields.flag("preemptible");
   job.escalate = fields.flag("escalate");
   find_losses(document, reading.losses);
   if (const auto mask = overridden_mask(job)) {

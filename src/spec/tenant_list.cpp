@@ -23,12 +23,15 @@ Cells read_cells(const Tree& tree) {
 
 std::vector<Tenant> read_tenants(std::span<const Tree> entries) {
   std::vector<Tenant> tenants;
+  std::int64_t total = 0;
   for (const Tree& entry : entries) {
     const Fields fields(entry, "tenant", {"name", "members", "cells"});
     Tenant tenant{.name = read_word(fields.required("name")), .members = fields.words("members")};
     if (std::ranges::any_of(tenants, [&](const Tenant& other) { return equal_ignoring_case(other.name, tenant.name); }))
       reject_at(entry.where(), "two tenants are named {}", quote(tenant.name));
     std::ranges::transform(fields.items("cells"), std::back_inserter(tenant.cells), read_cells);
+    for (const Cells& cells : tenant.cells) total += static_cast<std::int64_t>(cells.count);
+    if (total > most_in_cells) reject_at(entry.where(), "tenants may have at most {} cells", most_in_cells);
     tenants.push_back(std::move(tenant));
   }
   return tenants;

@@ -98,8 +98,8 @@ std::vector<HandoverRecord> Store::handovers() {
 void Store::add_attempts_elsewhere(const HandoverRecord& handover, const std::string& node,
                                    std::optional<size_t> option, std::int64_t next_id) {
   for (const Attempt& attempt : handover.attempts) {
-    database_.change("INSERT INTO reservations VALUES (?, ?, ?, ?, ?, 0, '{}', '[]', '[]', ?, 1, '{}')", attempt.id,
-                     handover.job, attempt.task, option, node, handover.started_at);
+    database_.change("INSERT INTO reservations VALUES (?, ?, ?, ?, ?, 0, '{}', '[]', '[]', ?, 1, '{}', 0, 0)",
+                     attempt.id, handover.job, attempt.task, option, node, handover.started_at);
     database_.change("INSERT INTO attempts VALUES (?1, ?2, ?3, ?4, ?1, ?5, NULL)", attempt.id, handover.job,
                      attempt.task, attempt.number, attempt.stopping);
   }

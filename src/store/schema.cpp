@@ -46,6 +46,7 @@ CREATE TABLE definitions (
   options TEXT NOT NULL,
   command TEXT NOT NULL,
   priority INTEGER NOT NULL,
+  tenant TEXT NOT NULL,
   prerequisites TEXT NOT NULL,
   console TEXT,
   document TEXT NOT NULL
@@ -86,7 +87,9 @@ CREATE TABLE reservations (
   ports TEXT NOT NULL DEFAULT '[]',
   since INTEGER NOT NULL,
   released INTEGER NOT NULL DEFAULT 0,
-  by_model TEXT NOT NULL DEFAULT '{}'
+  by_model TEXT NOT NULL DEFAULT '{}',
+  scope_position INTEGER NOT NULL DEFAULT 0,
+  promoted INTEGER NOT NULL DEFAULT 0
 ) STRICT;
 CREATE INDEX open_reservations ON reservations (id) WHERE NOT released;
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "schedule/carving.h"
 #include "schedule/life_cycle.h"
 #include "store/database.h"
 #include "syntax/model_codec.h"
@@ -73,6 +74,9 @@ struct HandoverRecord {
 };
 
 // These names are stored: add to them, never rename.
+BOOST_DESCRIBE_STRUCT(Cells, (), (name, model, size, nodes, indices))
+BOOST_DESCRIBE_STRUCT(Portion, (), (node, devices))
+BOOST_DESCRIBE_STRUCT(Cell, (), (tenant, kind, portions))
 BOOST_DESCRIBE_ENUM(OfferState, made, queued, closed, cleared)
 BOOST_DESCRIBE_STRUCT(Offer, (), (option, state, made_at, engine_id, reason))
 BOOST_DESCRIBE_STRUCT(Attempt, (), (id, task, number))

@@ -5,7 +5,7 @@ namespace {
 
 const std::string select_jobs =
     "SELECT id, name, options, command, priority, state, counts, progress, ended_at, "
-    "(SELECT user FROM submissions s WHERE s.id = submission) FROM jobs JOIN definitions ON job = id ";
+    "(SELECT user FROM submissions s WHERE s.id = submission), tenant FROM jobs JOIN definitions ON job = id ";
 
 const std::string select_attempts =
     "SELECT a.id, task, number, stopping, outcome, reservation, node, option, device_ids, since "
@@ -16,7 +16,7 @@ std::vector<JobRecord> read_jobs(Rows rows) {
   while (rows.next()) {
     JobRecord& job = jobs.emplace_back();
     rows.read(job.id, job.name, job.options, job.command, job.priority, job.state, job.counts, job.progress,
-              job.ended_at, job.user);
+              job.ended_at, job.user, job.tenant);
   }
   return jobs;
 }
@@ -117,10 +117,10 @@ Context Store::context(SubmissionId id) {
 
 JobId Store::define(std::optional<JobId> id, const Definition& definition, const Job& job) {
   Strings options;
-  for (const Option& option : job.options) options.push_back(describe(option));
+  for (size_t i = 0; i < job.options.size(); i += job.scopes) options.push_back(describe(job.options[i]));
   const Strings& command = job.options.front().groups.front().steps.front().arguments;
-  return JobId{database_.change("REPLACE INTO definitions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", id,
-                                definition.submission, job.name, options, command, job.priority,
+  return JobId{database_.change("REPLACE INTO definitions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", id,
+                                definition.submission, job.name, options, command, job.priority, job.tenant,
                                 definition.prerequisites, definition.console, definition.document)};
 }
 
@@ -141,6 +141,9 @@ void Store::record(const Changes& changes, const Scheduler& scheduler, Time now)
   for (const Changes::End& end : changes.ends) record(end);
   for (const Changes::Notice& release : changes.releases)
     database_.change("UPDATE reservations SET released = 1 WHERE id = ?", release.reservation);
+  for (const ReservationId id : changes.promotions)
+    database_.change("UPDATE reservations SET promoted = 1 WHERE id = ?", id);
+  if (changes.carving) set("carving", to_tree(scheduler.tenancy().carving()));
   if (!changes.assignments.empty()) set("next_id", to_tree(scheduler.next_id()));
 }
 
@@ -160,6 +163,7 @@ void Store::record(const Changes::Assignment& assignment, const Scheduler& sched
     const Seat& seat = reservation.seat;
     const Node& node = scheduler.fleet().node(seat.node);
     Strings device_ids;
+    const size_t scopes = scheduler.find(reservation.job)->job().scopes;
     DeviceAmounts by_model;
     for (const auto& [slot, charge] : seat.claim.devices) {
       const Device& device = node.devices[slot];
@@ -167,10 +171,11 @@ void Store::record(const Changes::Assignment& assignment, const Scheduler& sched
       by_model[device.label()] += charge / (device.capacity() / one_whole);
     }
     database_.change(
-        "INSERT INTO reservations (id, job, first_task, option, node, job_group, claim, device_ids, since, by_model) "
-        "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        reservation.id, reservation.job, reservation.task, reservation.option, node.name, seat.group, seat.claim,
-        device_ids, reservation.since, by_model);
+        "INSERT INTO reservations (id, job, first_task, option, node, job_group, claim, device_ids, since, by_model, "
+        "scope_position) "
+        "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        reservation.id, reservation.job, reservation.task, reservation.option / scopes, node.name, seat.group,
+        seat.claim, device_ids, reservation.since, by_model, reservation.option % scopes);
   } else {
     database_.change("UPDATE reservations SET since = ? WHERE id = ?", reservation.since, reservation.id);
   }
@@ -207,13 +212,16 @@ std::vector<JobId> Store::unfinished_jobs() {
   return read_ids(database_.query("SELECT id FROM jobs WHERE ended_at IS NULL ORDER BY id"));
 }
 
-std::vector<std::pair<std::string, Reservation>> Store::open_reservations() {
+std::vector<std::pair<std::string, Reservation>> Store::open_reservations(
+    const std::function<size_t(JobId)>& scopes_of) {
   std::vector<std::pair<std::string, Reservation>> found;
-  for (Rows rows = database_.query(
-           "SELECT node, id, job, first_task, option, job_group, claim, since FROM reservations WHERE NOT released");
+  for (Rows rows = database_.query("SELECT node, id, job, first_task, option, job_group, claim, since, scope_position, "
+                                   "promoted FROM reservations WHERE NOT released");
        rows.next();) {
     auto& [node, open] = found.emplace_back();
     rows.read(node, open.id, open.job, open.task, open.option, open.seat.group, open.seat.claim, open.since);
+    open.option = open.option * scopes_of(open.job) + rows.column<size_t>();
+    if (rows.column<bool>()) open.scope = Scope::cells;
     Rows attempts = database_.query(
         "SELECT id, task, number, stopping FROM attempts WHERE reservation = ? AND outcome IS NULL ORDER BY id",
         open.id);
@@ -267,13 +275,13 @@ std::vector<AttemptRecord> Store::attempts(const Reference& of, AttemptId after,
 /// Of a reservation's open attempts, only the first has started.
 void Store::each_device_use(Time since, const std::function<void(const DeviceUse&)>& visit) {
   const std::string sql =
-      "SELECT a.job, user, by_model, since, outcome FROM attempts a JOIN reservations r ON r.id = reservation "
+      "SELECT a.job, tenant, user, by_model, since, outcome FROM attempts a JOIN reservations r ON r.id = reservation "
       "JOIN definitions d ON d.job = a.job JOIN submissions s ON s.id = submission JOIN jobs j ON j.id = a.job "
       "WHERE by_model != '{}' AND (ended_at IS NULL OR ended_at >= ?) AND (outcome IS NOT NULL OR "
       "a.id = (SELECT min(id) FROM attempts WHERE reservation = r.id AND outcome IS NULL))";
   for (Rows rows = database_.query(sql, since); rows.next();) {
     DeviceUse use;
-    rows.read(use.job, use.user, use.by_model, use.since);
+    rows.read(use.job, use.tenant, use.user, use.by_model, use.since);
     if (const auto outcome = rows.column<std::optional<Outcome>>()) {
       use.since = outcome->started_at;
       use.until = outcome->ended_at;

@@ -30,6 +30,7 @@ struct JobRecord {
   Progress progress;
   std::optional<Time> ended_at;
   std::string user;
+  std::string tenant;
 };
 
 /// Thousandths of a device, by model.
@@ -38,6 +39,7 @@ using DeviceAmounts = std::map<std::string, Milli>;
 /// What one attempt held.
 struct DeviceUse {
   JobId job{};
+  std::string tenant;
   std::string user;
   DeviceAmounts by_model;
   Time since{};
@@ -138,7 +140,8 @@ class Store {
   [[nodiscard]] std::int64_t next_id();
   [[nodiscard]] std::vector<JobId> unfinished_jobs();
   /// With the names of their nodes, which have no ids yet.
-  [[nodiscard]] std::vector<std::pair<std::string, Reservation>> open_reservations();
+  [[nodiscard]] std::vector<std::pair<std::string, Reservation>> open_reservations(
+      const std::function<size_t(JobId)>& scopes_of);
 
   [[nodiscard]] std::optional<JobRecord> job(JobId id);
   /// The newest first; `states` may be empty for any.

@@ -23,6 +23,7 @@ SHOWING = [
     "devices",
 ]
 HARDWARE = ["devices drain", "devices restore", "doctor", "cdi"]
+TENANT = [f"tenant {word}" for word in ("list", "set", "apply", "remove")]
 CLUSTER = [
     "agent",
     "nodes drain",
@@ -41,7 +42,9 @@ def test_acceptance_cases():
     assert done.returncode == 0, done.stdout + done.stderr
 
 
-@pytest.mark.parametrize("command", ["run", "convert", "export", "usage", *CLUSTER, *SHOWING, *HARDWARE, *SERVER])
+@pytest.mark.parametrize(
+    "command", ["run", "convert", "export", "usage", "simulate", *TENANT, *CLUSTER, *SHOWING, *HARDWARE, *SERVER]
+)
 def test_every_command_has_help_and_a_place_in_the_manual(allot, command):
     text = allot(*command.split(), "--help").stdout
     assert f"Usage: allot {command}" in text

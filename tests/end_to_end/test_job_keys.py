@@ -261,7 +261,7 @@ def test_output_none_keeps_no_logs_but_run_still_shows_them(box):
 
 def test_what_cannot_be_honoured_is_refused_unless_lossy(box):
     job = box.write("job.yaml", "command: echo bare\ntenant: vision")
-    assert "job.yaml:2: 'tenant'" in box("submit", job, code=2).stderr
+    assert "job.yaml:1: 'tenant'" in box("submit", job, code=2).stderr
     assert "warning" in box("plan", job).stderr
     assert box("run", "--lossy", job).stdout == "bare\n"
 

@@ -102,6 +102,8 @@ def test_only_an_admin_runs_the_server(allot, place, shared):
         ["server", "stop"],
         ["token", "create"],
         ["token", "list"],
+        ["tenant", "set", "mine", "--cells", "1"],
+        ["tenant", "remove", "mine"],
         ["nodes", "drain", "box"],
         ["devices", "drain", "0"],
         ["pilot", "add", site],
@@ -138,7 +140,7 @@ def test_an_agent_that_is_not_root_runs_only_its_owners_tasks(allot, place, peop
     env = {**bob.env, "ALLOT_TOKEN": allot("token", "create", "--role", "agent").stdout}
     command = ["agent", status["url"], "--rehearse", bob.write("fleet.yaml", ONE_GPU)]
     agent = bob.start(*command, env=env)
-    eventually(lambda:  bob("plan", "-d", "gpu", code=None).returncode == 0)
+    eventually(lambda: bob("plan", "-d", "gpu", code=None).returncode == 0)
     assert bob.shell("id -un").stdout == f"{BOB}\n"
     for other in (alice, allot):
         assert f"box: runs only the tasks of {BOB}" in other.shell("id", code=125).stderr
@@ -151,6 +153,18 @@ def test_an_agent_that_is_not_root_runs_only_its_owners_tasks(allot, place, peop
     assert alice.output(job) == f"{BOB}\n"
 
 
+def test_an_agent_that_is_root_does_not_lend_root_to_a_personal_server(allot, people):
+    alice, _ = people
+    del alice.env["ALLOT_SERVER"]
+    try:
+        url = alice.listen()["url"]
+        env = {**allot.env, "ALLOT_TOKEN": alice("token", "create").stdout}
+        allot.start("agent", url, "--rehearse", allot.write("fleet.yaml", ONE_GPU), env=env)
+        assert alice.output(alice.submit("id -un")) == f"{ALICE}\n"
+    finally:
+        alice("server", "stop")
+
+
 def test_a_server_that_is_not_root_is_the_same(place, people):
     alice, bob = people
     del bob.env["ALLOT_SERVER"]
@@ -161,6 +175,22 @@ def test_a_server_that_is_not_root_is_the_same(place, people):
         assert alice.shell("id -un", "--workdir", "/").stdout == f"{BOB}\n"
     finally:
         bob("server", "stop")
+
+
+def test_nobody_spends_another_tenants_cells(allot, shared):
+    alice, bob = shared
+    allot("tenant", "set", "vision", "--cells", "1", "--members", f"@{ALICE}")
+    job = alice.submit("true", "-d", "gpu")
+    assert alice.json("wait", job)["jobs"][0]["tenant"] == "vision"
+    for command, code in (("submit", 1), ("plan", 1), ("run", 125)):
+        assert f"only for @{ALICE}" in bob(command, "--tenant", "vision", "-d", "gpu", "--", "true", code=code).stderr
+    assert "nothing known could ever fit" in bob.shell("true", "-d", "gpu", code=125).stderr
+    bob.shell("true", "-d", "gpu", "--borrow", "allowed")
+
+    failed = alice.submit("false", "-d", "gpu")
+    alice("wait", failed, code=1)
+    allot("tenant", "set", "vision", "--members", BOB)
+    assert f"only for {BOB}" in alice("retry", failed, code=1).stderr
 
 
 def test_the_shared_socket_replaces_nothing_else(allot, place):
@@ -184,8 +214,9 @@ def test_usage(allot, place, people):
     assert [(each["user"], each["model"], each["jobs"]) for each in usage] == [(ALICE, "=A, B", 1), (BOB, "amd/gpu", 1)]
     assert [each["device_seconds"] for each in usage] == pytest.approx([2 * ran[0], ran[1] / 4], abs=0.005)
     rows = list(csv.reader(bob("usage", "--csv").stdout.splitlines()))
-    assert rows == [["user", "model", "jobs", "device_hours"], [ALICE, "'=A, B", "1", "0"], [BOB, "amd/gpu", "1", "0"]]
+    assert rows[0] == ["tenant", "user", "model", "jobs", "device_hours"]
+    assert rows[1:] == [["", ALICE, "'=A, B", "1", "0"], ["", BOB, "amd/gpu", "1", "0"]]
 
     alice.submit(UNTIL_GO, "-d", "amd/gpu")
-    running = [{"user": ALICE, "model": "amd/gpu", "jobs": 1, "device_seconds": 0.05, "device_hours": 0}]
+    running = [{"tenant": "", "user": ALICE, "model": "amd/gpu", "jobs": 1, "device_seconds": 0.05, "device_hours": 0}]
     eventually(lambda: bob.json("usage", "--last", "50ms")["usage"] == running)

@@ -1,18 +1,30 @@
 #include "schedule/rig.h"
 
 #include "launch/launch.h"
-#include "spec/fleet_file.h"
+#include "schedule/scopes.h"
 
 namespace allot {
 
 Rig::Rig(std::string_view fleet) {
   for (Node& node : read_fleet(fleet, Location::in("fleet.yaml"), FleetUse::whole).nodes)
     scheduler.set_access(scheduler.put_node(std::move(node)), Access::open);
+  scheduler.set_tenants(read_fleet(fleet, {}, FleetUse::whole).tenants);
+}
+
+void Rig::set_tenants(std::string_view fleet) {
+  scheduler.set_tenants(read_fleet(fleet, {}, FleetUse::whole).tenants);
+  settle();
+}
+
+void Rig::fail_device(std::string_view node, Slot slot) {
+  const NodeId id = scheduler.fleet().find(node).value_or(0);
+  scheduler.withhold(id, {{"a fault", {.devices = {{slot, scheduler.fleet().node(id).devices[slot].capacity()}}}}});
+  settle();
 }
 
 JobId Rig::submit(std::string_view yaml, std::set<JobId> after) {
   const JobId id{std::ssize(updates_) + 1};
-  scheduler.admit(id, {std::make_shared<Job>(job_of(yaml)), now}, std::move(after));
+  scheduler.admit(id, {std::make_shared<Job>(with_scopes(job_of(yaml), user)), now}, std::move(after));
   settle();
   return id;
 }
@@ -71,7 +83,8 @@ std::string Rig::where(JobId job) const {
     const auto index = [&](const DeviceClaim& claim) { return std::to_string(node.devices[claim.slot].index); };
     return fmt::format("{}[{}]", node.name, join(each->seat.claim.devices, ",", index));
   };
-  return fmt::format("option {}: {}", seats.front()->option + 1, join(seats, " ", describe_seat));
+  return fmt::format("option {}: {}", scheduler.find(job)->job().number_of(seats.front()->option),
+                     join(seats, " ", describe_seat));
 }
 
 std::string Rig::why(JobId job) const {

@@ -2,6 +2,7 @@
 
 #include "helpers.h"
 #include "schedule/scheduler.h"
+#include "spec/fleet_file.h"
 
 namespace allot {
 
@@ -16,6 +17,9 @@ class Rig {
   void end(AttemptId attempt, Ending ending, int exit_code = 0);
   /// Ends the attempts that were told to stop, and hands back the leases that were revoked, as nodes would.
   void obey();
+  /// Those of this fleet file.
+  void set_tenants(std::string_view fleet);
+  void fail_device(std::string_view node, Slot slot);
   void pass(Duration time);
   void settle();
 
@@ -33,6 +37,7 @@ class Rig {
 
   Scheduler scheduler;
   Time now{1000h};
+  std::string user;  ///< Who submits.
 
  private:
   std::map<JobId, Changes::JobUpdate> updates_;

@@ -37,9 +37,9 @@ int show_jobs(const Arguments& arguments) {
     return exit_yes;
   }
   const bool all_mine = std::ranges::all_of(jobs, [me = user_name()](const JobView& job) { return job.user == me; });
-  Table table({"JOB", "USER", "NAME", "STATE", "TASKS", "SUBMITTED", "WANTS"});
+  Table table({"JOB", "TENANT", "USER", "NAME", "STATE", "TASKS", "SUBMITTED", "WANTS"});
   for (const JobView& job : jobs) {
-    table.add({job.id, all_mine ? "" : job.user, shortened(job.name, 30), name_of(job.state),
+    table.add({job.id, job.tenant, all_mine ? "" : job.user, shortened(job.name, 30), name_of(job.state),
                job.tasks.total() == 1 ? "" : format_counts(job.tasks), format_age(job.submitted_at),
                shortened(join(job.options, " else "), 60)});
   }

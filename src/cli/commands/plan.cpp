@@ -15,7 +15,10 @@ PlanView plan_on_file(const Arguments& arguments, const std::vector<Job>& jobs, 
   FleetReading fleet = read_fleet_file(arguments.value("fleet"), arguments, FleetUse::whole);
   Scheduler empty;
   for (Node& node : fleet.nodes) empty.set_access(empty.put_node(std::move(node)), Access::open);
-  return plan_jobs(empty.snapshot(), jobs, {device_env});
+  // The file's members need not be accounts here.
+  for (Tenant& tenant : fleet.tenants) tenant.members.clear();
+  empty.set_tenants(std::move(fleet.tenants));
+  return plan_jobs(empty, {}, jobs, {device_env}, {});
 }
 
 PlanView plan_on_server(const std::vector<JobDocument>& jobs, const Strings& device_env) {
@@ -62,6 +65,7 @@ int plan(const Arguments& arguments) {
   const Strings device_env = read_device_env(arguments);
   const PlanView view = arguments.has("fleet") ? plan_on_file(arguments, input.jobs, device_env)
                                                : plan_on_server(input.documents, device_env);
+  warn(view.warnings);
   if (arguments.json()) print_json(to_tree(view));
   for (size_t i = 0; i < view.jobs.size() && !arguments.json(); ++i) show(view.jobs[i], i + 1);
   return std::ranges::all_of(view.jobs, &PlannedJob::placed) ? exit_yes : exit_no;

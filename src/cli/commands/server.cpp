@@ -45,8 +45,10 @@ std::optional<Settings> read_settings(const Arguments& arguments) {
   if (settings.rehearsal || arguments.has("fleet")) {
     settings.fleet_file = arguments.value(settings.rehearsal ? "rehearse" : "fleet");
     const Translation file = FileInput(arguments).read(settings.fleet_file, Content::fleet);
-    read_fleet(file.documents, Location::in(settings.fleet_file),
-               settings.rehearsal ? FleetUse::whole : FleetUse::addition);
+    const Location where = Location::in(settings.fleet_file);
+    const FleetReading fleet =
+        read_fleet(file.documents, where, settings.rehearsal ? FleetUse::whole : FleetUse::addition);
+    if (settings.rehearsal) located(where, [&] { check_cells_fit(fleet.tenants, fleet.nodes); });
     warn(file.losses);
     settings.fleet = join(file.documents, "---\n", write_yaml);
     settings.fleet_file = std::filesystem::absolute(settings.fleet_file);

@@ -15,6 +15,7 @@ int show_status(const Arguments& arguments) {
     return exit_yes;
   }
   Table facts;
+  if (!status.tenant.empty()) facts.add({"  tenant", status.tenant});
   if (status.user != user_name()) facts.add({"  user", status.user});
   if (!status.command.empty()) facts.add({"  command", shortened(format_command(status.command), 200)});
   for (size_t i = 0; i < status.options.size(); ++i) facts.add({fmt::format("  option {}", i + 1), status.options[i]});

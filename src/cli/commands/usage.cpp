@@ -14,11 +14,12 @@ int show_usage(const Arguments& arguments) {
     print_json(answer);
     return exit_yes;
   }
-  Table table({"USER", "MODEL", "JOBS", "DEVICE-HOURS"});
-  std::string csv = write_csv_row({"user", "model", "jobs", "device_hours"});
+  Table table({"TENANT", "USER", "MODEL", "JOBS", "DEVICE-HOURS"});
+  std::string csv = write_csv_row({"tenant", "user", "model", "jobs", "device_hours"});
   const std::vector<UsageView> usage = from_tree<UsageList>(answer).usage;
   for (const UsageView& each : usage) {
-    const Strings row{each.user, each.model, std::to_string(each.jobs), format_thousandths(each.device_hours.value)};
+    const Strings row{each.tenant, each.user, each.model, std::to_string(each.jobs),
+                      format_thousandths(each.device_hours.value)};
     table.add(row);
     csv += write_csv_row(row);
   }
@@ -31,7 +32,7 @@ int show_usage(const Arguments& arguments) {
 
 Command usage_command() {
   return {.name = "usage",
-          .summary = "Report device-hours by user and model",
+          .summary = "Report device-hours by tenant, user and model",
           .details = "A device counts for as long as it is reserved, and a share counts as that part of it.",
           .flags = {{"last", "TIME", "Only this much of the past, as in 24h"}, {"csv", "", "Print CSV"}},
           .run = show_usage};

@@ -6,10 +6,14 @@
 namespace allot::kubernetes::hived {
 namespace {
 
-std::string cell_type_of(const Group& group) {
-  const std::vector<Test>& tests = group.needs.empty() ? group.require : group.needs.front().tests;
-  const auto found = std::ranges::find_if(tests, names_cell_type);
+std::string value_for(const std::vector<Test>& tests, std::string_view attribute) {
+  const auto found = std::ranges::find_if(
+      tests, [&](const Test& test) { return test.attribute == attribute && names_cell_type(test); });
   return found == tests.end() ? "" : found->values.front();
+}
+
+std::string cell_type_of(const Group& group) {
+  return group.needs.empty() ? value_for(group.require, "node.sku") : value_for(group.needs.front().tests, "sku");
 }
 
 /// Every pod takes a cell. On a node without devices, a cell is a CPU.
@@ -34,7 +38,8 @@ int priority_of(Export& out) {
 }  // namespace
 
 bool names_cell_type(const Test& test) {
-  return (test.attribute == "sku" || test.attribute == "node.sku") && test.op == Operator::equal;
+  return (test.attribute == "sku" || test.attribute == "node.sku" || test.attribute == "node.cell") &&
+         test.op == Operator::equal;
 }
 
 std::string request_for(Export& out, const Group& group, const std::string& gang) {
@@ -49,6 +54,7 @@ std::string request_for(Export& out, const Group& group, const std::string& gang
           .put("virtualCluster", out.take(Key::tenant) ? out.job.tenant : "default")
           .put("priority", priority_of(out))
           .put("leafCellType", cell_type_of(group))
+          .put("pinnedCellId", value_for(group.require, "node.cell"))
           .put("leafCellNumber", cells_of(group))
           .put("ignoreK8sSuggestedNodes", false)
           .put_if(out.take(Key::ranks), "affinityGroup", Draft().put("name", gang).put("members", members).tree())

@@ -10,7 +10,7 @@ constexpr auto enabling_resource = "hivedscheduler.microsoft.com/pod-scheduling-
 constexpr auto request_annotation = "hivedscheduler.microsoft.com/pod-scheduling-spec";
 constexpr auto granted_devices = "metadata.annotations['hivedscheduler.microsoft.com/pod-leaf-cell-isolation']";
 
-/// Whether the test is said as a type of cell.
+/// Whether the test is said as a type of cell, or as a pinned one.
 bool names_cell_type(const Test& test);
 /// The annotation of a group's pods. Those with the same `gang` start together.
 std::string request_for(Export& out, const Group& group, const std::string& gang);

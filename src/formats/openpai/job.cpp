@@ -84,7 +84,8 @@ class JobTranslator {
     std::vector<Test> sku;
     if (const std::string type = hived.text("skuType"); !type.empty())
       sku.push_back({.attribute = role.gpus > 0 ? "sku" : "node.sku", .values = {type}, .or_missing = role.gpus == 0});
-    hived.lose({"pinnedCellId"}, "this version has no tenants", out_);
+    if (const std::string cell = hived.text("pinnedCellId"); !cell.empty())
+      sku.push_back({.attribute = "node.cell", .values = {cell}, .or_missing = true});
     hived.ignore({"skuNum", "affinityGroupName"});
     hived.reject_rest("hivedScheduler role");
     const bool ends_early = role.min_succeeded > 0 && (role.min_succeeded < role.instances ||

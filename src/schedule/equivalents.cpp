@@ -1,0 +1,87 @@
+#include "schedule/equivalents.h"
+
+#include <algorithm>
+
+#include "schedule/fit.h"
+
+namespace allot {
+namespace {
+
+constexpr size_t most_twins = 64;
+
+/// The ranks that a placement has on one node.
+class Company {
+ public:
+  Company(const Placement& placement, NodeId node, const Ledger& ledger, const Shape& shape)
+      : placement_(placement),
+        node_(node),
+        bench_{ledger.fleet().classes()[ledger.fleet().class_of(node)], ledger.free(node)} {
+    for (const Seat& seat : placement) {
+      if (seat.node != node) continue;
+      const auto is_here = [&](const Pool& pool) {
+        return pool.class_id == ledger.fleet().class_of(node) && pool.admits(node);
+      };
+      pools_.push_back(&*std::ranges::find_if(shape.pools(seat.group), is_here));
+      guests_.push_back({&shape.option().groups[seat.group], &pools_.back()->eligibility});
+      claims_.push_back(seat.claim);
+    }
+  }
+
+  [[nodiscard]] bool could_go_to(NodeId twin) const {
+    return (twin == node_ || std::ranges::count(placement_, twin, &Seat::node) == 0) &&
+           std::ranges::all_of(pools_, [&](const Pool* pool) { return pool->admits(twin); });
+  }
+
+  [[nodiscard]] Placement as_it_is_on(NodeId twin) const { return with(twin, claims_); }
+
+  [[nodiscard]] std::optional<Placement> around(NodeId twin, const Placement& avoided) const {
+    Free left = bench_.free;
+    for (const Seat& seat : avoided) left.take(bench_.layout.node, seat.claim);
+    const auto claims = fit({bench_.layout, left}, guests_);
+    if (!claims) return std::nullopt;
+    const auto kind = [&](const DeviceClaim& device) { return bench_.layout.node.devices[device.slot].kind(); };
+    for (size_t i = 0; i < guests_.size(); ++i) {
+      if (cost_of(bench_, *guests_[i].eligibility, (*claims)[i]) !=
+              cost_of(bench_, *guests_[i].eligibility, claims_[i]) ||
+          !std::ranges::equal((*claims)[i].devices, claims_[i].devices, {}, kind, kind))
+        return std::nullopt;
+    }
+    return with(twin, *claims);
+  }
+
+ private:
+  [[nodiscard]] Placement with(NodeId twin, const std::vector<Claim>& claims) const {
+    Placement other = placement_;
+    auto claim = claims.begin();
+    for (Seat& seat : other) {
+      if (seat.node == node_) seat = {twin, seat.group, *claim++};
+    }
+    return other;
+  }
+
+  const Placement& placement_;
+  NodeId node_;
+  Bench bench_;
+  std::vector<const Pool*> pools_;
+  std::vector<Guest> guests_;
+  std::vector<Claim> claims_;
+};
+
+}  // namespace
+
+std::vector<Placement> equivalents_of(const Placement& placement, NodeId node, const Ledger& ledger, const Shape& shape,
+                                      Time until, const Placement& withheld,
+                                      const std::function<Placement(NodeId)>& avoided) {
+  const Company company(placement, node, ledger, shape);
+  std::vector<Placement> found;
+  for (const NodeId twin : ledger.states(ledger.fleet().class_of(node)).at(ledger.free(node))) {
+    if (found.size() >= most_twins) break;
+    if (!company.could_go_to(twin) || !ledger.lasts(twin, until) || std::ranges::count(withheld, twin, &Seat::node) > 0)
+      continue;
+    if (auto other = company.around(twin, avoided(twin))) found.push_back(std::move(*other));
+    if (twin != node) found.push_back(company.as_it_is_on(twin));
+  }
+  return found;
+}
+
+}  // namespace allot

@@ -1,0 +1,219 @@
+#include "simulate/replay.h"
+
+#include <deque>
+#include <numeric>
+
+#include "schedule/scheduler.h"
+#include "schedule/scopes.h"
+
+namespace allot {
+namespace {
+
+/// Of its first option, with all of its tasks.
+Milli devices_wanted(const Job& job) {
+  Milli total = 0;
+  for (const Group& group : job.options.front().groups) {
+    for (const Need& need : group.needs)
+      total +=
+          static_cast<Milli>(group.ranks) * (need.amount.whole > 0   ? static_cast<Milli>(need.amount.whole) * one_whole
+                                             : need.amount.share > 0 ? need.amount.share
+                                                                     : one_whole);
+  }
+  return total * static_cast<Milli>(job.task_count() / job.width());
+}
+
+/// Plays the parts of users, who submit, and of nodes, which run and stop what they are told to.
+class Replay {
+ public:
+  Replay(const std::vector<Node>& nodes, const std::vector<TracedJob>& jobs, std::vector<JobFate>& fates)
+      : jobs_(jobs), fates_(fates) {
+    for (const Node& node : nodes) scheduler_.set_access(scheduler_.put_node(node), Access::open);
+  }
+
+  void use_cells(const std::vector<Tenant>& tenants) {
+    scheduler_.set_tenants(tenants);
+    has_cells_ = true;
+  }
+
+  void use_quotas(const std::vector<Tenant>& tenants) {
+    for (const Tenant& tenant : tenants) gates_[tenant.name].left = static_cast<Milli>(devices_in(tenant)) * one_whole;
+  }
+
+  /// The pieces of the tenant's cells, as nodes in their own right.
+  [[nodiscard]] std::vector<Node> cluster_of(const std::string& tenant) const {
+    std::vector<Node> nodes;
+    for (const NodeId id : scheduler_.fleet().ids()) {
+      if (scheduler_.fleet().node(id).owner != tenant) continue;
+      Node& node = nodes.emplace_back(scheduler_.fleet().node(id));
+      node.name += fmt::format(".{}", nodes.size());
+      node.owner.clear();
+      node.is_piece = false;
+    }
+    return nodes;
+  }
+
+  /// `order` has the positions of the jobs, by arrival.
+  void run(std::deque<size_t> order) {
+    while (true) {
+      now_ = std::min({order.empty() ? never : Time{jobs_[order.front()].arrival},
+                       ends_.empty() ? never : ends_.begin()->first, scheduler_.next_deadline()});
+      if (now_ == never) return;
+      while (!ends_.empty() && ends_.begin()->first <= now_) end(ends_.begin()->second);
+      for (; !order.empty() && Time{jobs_[order.front()].arrival} <= now_; order.pop_front()) arrive(order.front());
+      while (carry_out(scheduler_.schedule(now_))) {
+      }
+    }
+  }
+
+ private:
+  struct Running {
+    size_t position = 0;
+    JobFate::Run run;
+    Time ends_at{};
+  };
+
+  struct Gate {
+    Milli left = 0;
+    std::deque<size_t> waiting;
+  };
+
+  void arrive(size_t position) {
+    const auto gate = gates_.find(jobs_[position].job.tenant);
+    if (gate == gates_.end()) return admit(position);
+    Milli all = gate->second.left;
+    for (const auto& [id, live] : scheduler_.jobs())
+      all += live.job().tenant == gate->first ? devices_wanted(live.job()) : 0;
+    if (devices_wanted(jobs_[position].job) <= all) gate->second.waiting.push_back(position);
+    open(gate->second);
+  }
+
+  bool open(Gate& gate) {
+    const size_t before = gate.waiting.size();
+    for (; !gate.waiting.empty() && devices_wanted(jobs_[gate.waiting.front()].job) <= gate.left;
+         gate.waiting.pop_front()) {
+      gate.left -= devices_wanted(jobs_[gate.waiting.front()].job);
+      admit(gate.waiting.front());
+    }
+    return gate.waiting.size() < before;
+  }
+
+  void admit(size_t position) {
+    Job job = jobs_[position].job;
+    const std::string tenant = has_cells_ ? job.tenant : std::exchange(job.tenant, "");
+    job.borrow = has_cells_ ? job.borrow : Borrow::never;
+    job = with_scopes(std::move(job), jobs_[position].user);
+    job.tenant = tenant;  // Without cells too, each tenant has a queue of its own.
+    for (Option& option : job.options) {
+      for (Group& group : option.groups) group.asker.tenant = tenant;
+    }
+    positions_.push_back(position);
+    scheduler_.admit(JobId{std::ssize(positions_)}, {std::make_shared<Job>(std::move(job)), now_});
+  }
+
+  [[nodiscard]] size_t position_of(JobId id) const { return positions_[static_cast<size_t>(id) - 1]; }
+
+  /// Whether that was news to the scheduler.
+  bool carry_out(const Changes& changes) {
+    bool is_news = false;
+    for (const Changes::Stop& each : changes.stops) is_news = stop(each.attempt.id) || is_news;
+    for (const Changes::Notice& each : changes.revocations) {
+      const Reservation* reservation = scheduler_.reservations().find(each.reservation);
+      for (const Attempt& attempt : reservation == nullptr ? std::deque<Attempt>{} : reservation->attempts)
+        is_news = (!running_.contains(attempt.id) && stop(attempt.id)) || is_news;
+    }
+    for (const Changes::Assignment& each : changes.assignments) start(each.reservation);
+    for (const ReservationId id : changes.cleared) start(id);
+    for (const Changes::JobUpdate& update : changes.jobs) {
+      const TracedJob& traced = jobs_[position_of(update.id)];
+      if (has_ended(update.state)) fates_[position_of(update.id)].end = now_.time_since_epoch();
+      if (!has_ended(update.state) || !gates_.contains(traced.job.tenant)) continue;
+      gates_.at(traced.job.tenant).left += devices_wanted(traced.job);
+      is_news = open(gates_.at(traced.job.tenant)) || is_news;
+    }
+    return is_news;
+  }
+
+  void start(ReservationId id) {
+    const Reservation* reservation = scheduler_.reservations().find(id);
+    if (reservation == nullptr || reservation->attempts.empty() || scheduler_.is_blocked(id) ||
+        running_.contains(reservation->attempts.front().id))
+      return;
+    const size_t position = position_of(reservation->job);
+    const Time ends_at = now_ + std::min(jobs_[position].duration, reservation->time.value_or(Duration::max()));
+    const JobFate::Run run{now_.time_since_epoch(),
+                           {},
+                           reservation->seat.claim.devices.empty() ? 0 : reservation->weight,
+                           scheduler_.tenancy().is_borrower(*reservation)};
+    running_[reservation->attempts.front().id] = {position, run, ends_at};
+    ends_.emplace(ends_at, reservation->attempts.front().id);
+    fates_[position].start = fates_[position].start.value_or(run.from);
+  }
+
+  /// A task uses all of its grace. Returns whether the attempt has ended already.
+  bool stop(AttemptId id) {
+    const auto found = running_.find(id);
+    if (found == running_.end()) {
+      scheduler_.end(id, {Ending::unstarted}, now_);
+      return true;
+    }
+    Running& running = found->second;
+    const Time killed_at = now_ + jobs_[running.position].job.grace;
+    if (killed_at >= running.ends_at) return false;
+    ends_.erase({running.ends_at, id});
+    ends_.emplace(running.ends_at = killed_at, id);
+    running.run.evicted = true;
+    return false;
+  }
+
+  void end(AttemptId id) {
+    Running running = running_.extract(id).mapped();
+    ends_.erase({running.ends_at, id});
+    running.run.to = now_.time_since_epoch();
+    const bool is_whole = running.run.to - running.run.from == jobs_[running.position].duration;
+    const Reservation& reservation = *scheduler_.reservations().holding(id);
+    const ReservationId seat = reservation.id;
+    const Ending ending = running.run.evicted ? Ending::stopped : is_whole ? Ending::exited : Ending::timed_out;
+    running.run.evicted = running.run.evicted && reservation.attempts.front().stopping == StopReason::evicted;
+    fates_[running.position].runs.push_back(running.run);
+    scheduler_.end(id, {ending, 0, "", Time{running.run.from}, now_}, now_);
+    start(seat);  // The next of its lease.
+  }
+
+  const std::vector<TracedJob>& jobs_;
+  std::vector<JobFate>& fates_;
+  Scheduler scheduler_;
+  bool has_cells_ = false;
+  std::map<std::string, Gate> gates_;
+  std::vector<size_t> positions_;  // By job id.
+  std::map<AttemptId, Running> running_;
+  std::set<std::pair<Time, AttemptId>> ends_;
+  Time now_{};
+};
+
+}  // namespace
+
+std::vector<JobFate> replay(const std::vector<Node>& nodes, const std::vector<Tenant>& tenants,
+                            const std::vector<TracedJob>& jobs, Sharing sharing) {
+  std::vector<JobFate> fates(jobs.size());
+  std::deque<size_t> order(jobs.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](size_t position) { return jobs[position].arrival; });
+  Replay shared(nodes, jobs, fates);
+  sharing == Sharing::quota ? shared.use_quotas(tenants) : shared.use_cells(tenants);
+  if (sharing != Sharing::none) {
+    shared.run(order);
+    return fates;
+  }
+  std::map<std::string, std::deque<size_t>> by_tenant;
+  for (const size_t position : order) by_tenant[jobs[position].job.tenant].push_back(position);
+  for (const auto& [tenant, own] : by_tenant) Replay(shared.cluster_of(tenant), jobs, fates).run(own);
+  return fates;
+}
+
+size_t devices_in(const Tenant& tenant) {
+  size_t count = 0;
+  for (const Cells& cells : tenant.cells) count += cells.size * cells.count;
+  return count;
+}
+
+}  // namespace allot

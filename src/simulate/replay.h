@@ -1,0 +1,44 @@
+#pragma once
+
+#include "model/job.h"
+#include "model/node.h"
+#include "model/tenant.h"
+
+namespace allot {
+
+/// A job of a trace. Each of its tasks runs for the `duration`, from the start if it is evicted.
+struct TracedJob {
+  Job job;  ///< With its tenant settled.
+  std::string user;
+  Duration arrival{};
+  Duration duration{};
+};
+
+enum class Sharing : std::uint8_t {
+  cells,  ///< As a server does.
+  quota,  ///< A tenant may have as many devices as its cells have, wherever they are.
+  none,   ///< Each tenant has a cluster of its own, made of its cells.
+};
+
+/// Times are from the start of the trace.
+struct JobFate {
+  struct Run {
+    Duration from{};
+    Duration to{};
+    Milli devices = 0;
+    bool borrowed = false;  ///< When it began.
+    bool evicted = false;
+  };
+
+  std::optional<Duration> start;  ///< Of its first task. Nothing if that never came.
+  std::optional<Duration> end;
+  std::vector<Run> runs;
+};
+
+/// Drives the real scheduler with a clock of its own. Returns a fate for each job.
+std::vector<JobFate> replay(const std::vector<Node>& nodes, const std::vector<Tenant>& tenants,
+                            const std::vector<TracedJob>& jobs, Sharing sharing);
+
+size_t devices_in(const Tenant& tenant);
+
+}  // namespace allot
