@@ -8,7 +8,7 @@ constexpr size_t most_handed_over = 100;
 /// An engine that gives no reason for a wait has not yet looked at the job; but some never give one.
 constexpr Duration time_to_give_reason = std::chrono::minutes(1);
 
-bool is_closed(const Offer& offer) { return offer.state >= OfferState::closed; }
+bool is_closed(const EngineOffer& offer) { return offer.state >= OfferState::closed; }
 
 }  // namespace
 
@@ -62,7 +62,7 @@ void Courier::review() {
     state_.store.put_handover(record);
   }
   handovers_.remove_if([&](const Handover& handover) {
-    const auto is_cleared = [](const Offer& offer) { return offer.state == OfferState::cleared; };
+    const auto is_cleared = [](const EngineOffer& offer) { return offer.state == OfferState::cleared; };
     const bool is_done = handover.record.withdrawn && std::ranges::all_of(handover.record.offers, is_cleared);
     if (is_done) state_.store.remove_handover(handover.record.id);
     if (is_done) state_.touch();  // Another task may take its place.
@@ -78,7 +78,7 @@ bool Courier::is_wanted(const HandoverRecord& record) const {
 }
 
 Time Courier::next_offer_at(const Handover& handover) {
-  const std::vector<Offer>& offers = handover.record.offers;
+  const std::vector<EngineOffer>& offers = handover.record.offers;
   if (handover.record.withdrawn || handover.record.winner || offers.size() >= handover.alternatives.size())
     return never;
   if (offers.empty() || is_closed(offers.back())) return {};
@@ -111,7 +111,7 @@ void Courier::close(Handover& handover, size_t offer, const std::string& reason)
   const bool is_hopeless =
       record.offers.size() >= handover.alternatives.size() && std::ranges::all_of(record.offers, is_closed);
   if (is_hopeless && !record.withdrawn && is_wanted(record)) {
-    const auto tell = [&](const Offer& each) {
+    const auto tell = [&](const EngineOffer& each) {
       return record.offers.size() == 1 ? each.reason : fmt::format("option {}: {}", each.option + 1, each.reason);
     };
     begin(handover, site_.name, std::nullopt);
@@ -134,7 +134,7 @@ std::string Courier::explain(JobId job) const {
     parts.push_back(fmt::format("it waits for the site {}: {}", site_.name, errands_.trouble()));
   if (handover == handovers_.end())
     return parts.empty() ? "it waits for its other tasks in " + std::string(engine_.title) : parts.front();
-  for (const Offer& offer : handover->record.offers) {
+  for (const EngineOffer& offer : handover->record.offers) {
     const std::string subject = engine_.has_options ? "it" : fmt::format("option {}", offer.option + 1);
     if (offer.state == OfferState::made)
       parts.push_back(fmt::format("{} is being handed to {}", subject, engine_.title));

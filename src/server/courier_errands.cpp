@@ -93,7 +93,7 @@ void Courier::send(Handover& handover, size_t offer) {
     if (answer.starts_with(refusal_mark))
       return close(handover, offer,
                    fmt::format("{} refused it: {}", engine_.title, last_lines(answer.substr(refusal_mark.size()))));
-    Offer& made = handover.record.offers[offer];
+    EngineOffer& made = handover.record.offers[offer];
     made.engine_id = read_id(site_, answer);
     made.state = OfferState::queued;
     state_.store.put_handover(handover.record);
@@ -192,9 +192,9 @@ void Courier::keep_output(HandoverRecord& record, Channel channel, std::string_v
 
 /// The claim goes with the last offer, or a later one could make it anew.
 void Courier::clear(Handover& handover, size_t offer) {
-  const std::vector<Offer>& offers = handover.record.offers;
+  const std::vector<EngineOffer>& offers = handover.record.offers;
   const bool is_last = handover.record.withdrawn &&
-                       std::ranges::count(offers, OfferState::cleared, &Offer::state) + 1 == std::ssize(offers);
+                       std::ranges::count(offers, OfferState::cleared, &EngineOffer::state) + 1 == std::ssize(offers);
   const std::string lines = fmt::format("{{ {}\n}} >/dev/null 2>&1 || true\ncd /\nrm -rf \"$files/$name\" {}",
                                         engine_.following.clear.empty() ? engine_.collect : engine_.following.clear,
                                         is_last ? fmt::format("\"$files/{}.claim\"", name_of(handover)) : "");

@@ -49,7 +49,7 @@ enum class HandoverId : std::int64_t {};
 enum class OfferState : std::uint8_t { made, queued, closed, cleared };
 
 /// One of a task's alternatives, as a job of the engine's.
-struct Offer {
+struct EngineOffer {
   size_t option = 0;
   OfferState state = OfferState::made;
   Time made_at{};
@@ -62,7 +62,7 @@ struct HandoverRecord {
   HandoverId id{};
   JobId job{};
   TaskIndex task = 0;
-  std::vector<Offer> offers;
+  std::vector<EngineOffer> offers;
   std::optional<size_t> winner;   ///< The offer that started.
   std::vector<Attempt> attempts;  ///< While it runs.
   Time started_at{};
@@ -78,7 +78,7 @@ BOOST_DESCRIBE_STRUCT(Cells, (), (name, model, size, nodes, indices))
 BOOST_DESCRIBE_STRUCT(Portion, (), (node, devices))
 BOOST_DESCRIBE_STRUCT(Cell, (), (tenant, kind, portions))
 BOOST_DESCRIBE_ENUM(OfferState, made, queued, closed, cleared)
-BOOST_DESCRIBE_STRUCT(Offer, (), (option, state, made_at, engine_id, reason))
+BOOST_DESCRIBE_STRUCT(EngineOffer, (), (option, state, made_at, engine_id, reason))
 BOOST_DESCRIBE_STRUCT(Attempt, (), (id, task, number))
 BOOST_DESCRIBE_STRUCT(HandoverRecord, (),
                       (job, task, offers, winner, attempts, started_at, withdrawn, pieces, output_bytes, error_bytes))
