@@ -7,7 +7,7 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
-option(ALLOT_TESTS "Build the tests" ON)
+option(ALLOT_TESTS "Build the tests and benchmarks" ON)
 
 find_program(CCACHE ccache)
 if(CCACHE)
@@ -24,5 +24,6 @@ endif()
 
 add_subdirectory(src)
 if(ALLOT_TESTS)
+  add_subdirectory(bench)
   add_subdirectory(tests)
 endif()

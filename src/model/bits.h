@@ -1,10 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <compare>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 
 namespace allot {
 
@@ -38,11 +40,11 @@ class Bits {
   }
 
   [[nodiscard]] bool has(size_t bit) const { return ((words_[bit / word_size] >> (bit % word_size)) & 1U) != 0; }
-  [[nodiscard]] bool empty() const { return *this == Bits{}; }
+  [[nodiscard]] bool empty() const { return std::ranges::all_of(words_, std::logical_not{}); }
 
   [[nodiscard]] size_t size() const {
     size_t total = 0;
-    for (const std::uint64_t word : words_) total += std::popcount(word);
+    for (const std::uint64_t word : words_) total += word == 0 ? 0 : std::popcount(word);  // A call, on plain x86-64.
     return total;
   }
 

@@ -1,52 +1,71 @@
 #include "schedule/choices.h"
 
+#include <boost/container/small_vector.hpp>
+
 #include <algorithm>
 #include <map>
-#include <tuple>
+#include <utility>
 
 namespace allot {
 namespace {
 
 constexpr size_t most_choices = 256;
 
-/// Where a device sits among `parts`: first the tightest part that has `wanted` usable devices, then the fullest.
-std::pair<size_t, size_t> neighbourhood(const std::vector<DeviceSet>& parts, Slot slot, const DeviceSet& usable,
-                                        size_t wanted) {
-  const auto part = std::ranges::find_if(parts, [&](const DeviceSet& members) { return members.has(slot); });
-  const size_t size = (*part & usable).size();
-  return {size >= wanted ? size : 2 * DeviceSet::capacity - size, part - parts.begin()};
+/// Most nodes have few enough devices that these need no allocation.
+template <class T>
+using Few = boost::container::small_vector<T, 16>;
+
+/// Less is better, field by field.
+struct Ranked {
+  int dislike = 0;
+  bool idle = false;
+  Charge room = 0;
+  size_t island = 0;
+  size_t numa = 0;
+  Slot slot = 0;
+
+  auto operator<=>(const Ranked&) const = default;
+};
+
+/// Ranks devices by where they sit: first the tightest part that has `wanted` usable devices, then the fullest.
+void rank_by(const std::vector<DeviceSet>& parts, size_t Ranked::* rank, const DeviceSet& usable, size_t wanted,
+             std::span<Ranked> devices) {
+  for (size_t part = 0; part < parts.size() && parts.size() > 1; ++part) {
+    const size_t size = (parts[part] & usable).size();
+    for (Ranked& device : devices) {
+      if (parts[part].has(device.slot))
+        device.*rank = (size >= wanted ? size : 2 * DeviceSet::capacity - size) * DeviceSet::capacity + part;
+    }
+  }
 }
 
 Draw draw_from(const Bench& bench, const Want& want, const DeviceSet& usable, size_t count) {
-  using Place = std::pair<size_t, size_t>;
-  std::vector<std::tuple<int, bool, Charge, Place, Place, Slot>> ranked;
+  Few<Ranked> ranked;
+  for (const Slot slot : usable)
+    ranked.push_back({-want.scores[slot], bench.free.idle.has(slot), bench.free.room[slot], 0, 0, slot});
   const size_t wanted = count * want.company;
   // A lone device minds all that is idle around it, so as not to break an island; several mind only their own kind.
   const DeviceSet& around = wanted == 1 ? bench.free.idle : usable;
-  for (const Slot slot : usable) {
-    ranked.emplace_back(-want.scores[slot], bench.free.idle.has(slot), bench.free.room[slot],
-                        neighbourhood(bench.layout.islands, slot, around, wanted),
-                        neighbourhood(bench.layout.numas, slot, around, wanted), slot);
-  }
-  std::ranges::sort(ranked);
-  Draw draw{.count = count};
-  for (const auto& entry : ranked) draw.slots.push_back(std::get<5>(entry));
+  if (bench.layout.has_links())
+    rank_by(bench.layout.islands, &Ranked::island, around, wanted, {ranked.data(), ranked.size()});
+  rank_by(bench.layout.numas, &Ranked::numa, around, wanted, {ranked.data(), ranked.size()});
+  std::sort(ranked.begin(), ranked.end());
+  Draw draw{std::vector<Slot>(ranked.size()), count};
+  std::ranges::transform(ranked, draw.slots.begin(), &Ranked::slot);
   return draw;
 }
 
 /// The sets of devices within which the need's own must all lie.
-std::vector<DeviceSet> domains_of(const NodeClass& layout, const Want& want) {
-  std::vector<DeviceSet> domains{want.eligible};
+Few<DeviceSet> domains_of(const NodeClass& layout, const Want& want) {
+  Few<DeviceSet> domains{want.eligible};
   const auto cut_by = [&](const std::vector<DeviceSet>& parts) {
-    std::vector<DeviceSet> pieces;
-    for (const DeviceSet& domain : domains) {
+    for (const DeviceSet& domain : std::exchange(domains, {})) {
       for (const DeviceSet& part : parts) {
-        if (const DeviceSet piece = domain & part; !piece.empty()) pieces.push_back(piece);
+        if (const DeviceSet piece = domain & part; !piece.empty()) domains.push_back(piece);
       }
     }
-    domains = std::move(pieces);
   };
-  if (!want.need->mixed) cut_by(layout.models);
+  if (!want.need->mixed && layout.models.size() > 1) cut_by(layout.models);
   if (want.need->linked) cut_by(layout.islands);
   return domains;
 }
@@ -139,6 +158,8 @@ DeviceSet with_room(const Bench& bench, const Need& need, const DeviceSet& domai
   return usable;
 }
 
+}  // namespace
+
 DeviceSet first_pick(const Choice& choice) {
   DeviceSet devices;
   for (const Draw& draw : choice) {
@@ -146,8 +167,6 @@ DeviceSet first_pick(const Choice& choice) {
   }
   return devices;
 }
-
-}  // namespace
 
 DeviceCost cost_of(const Bench& bench, std::span<const int> scores, const DeviceSet& devices) {
   DeviceCost cost{.count = devices.size(), .opened = (devices & bench.free.idle).size()};
@@ -157,7 +176,9 @@ DeviceCost cost_of(const Bench& bench, std::span<const int> scores, const Device
     cost.memory += bench.layout.node.devices[slot].memory;
   }
   cost.dislike = static_cast<int>(cost.dislike * one_whole / static_cast<Milli>(cost.count));
-  for (const DeviceSet& island : bench.layout.islands) cost.islands += (island & devices).empty() ? 0 : 1;
+  const auto is_spanned = [&](const DeviceSet& island) { return !(island & devices).empty(); };
+  cost.islands =
+      cost.count > 1 && bench.layout.has_links() ? std::ranges::count_if(bench.layout.islands, is_spanned) : cost.count;
   return cost;
 }
 
@@ -173,10 +194,11 @@ std::vector<Choice> choices_for(const Bench& bench, const Want& want) {
   for (const DeviceSet& domain : domains_of(bench.layout, want)) {
     const DeviceSet loose = domain.without(bench.layout.grouped);
     const DeviceSet usable = with_room(bench, *want.need, count == 1 ? domain : loose);
-    if (usable.size() >= count) choices.push_back({draw_from(bench, want, usable, count)});
+    if (usable.size() >= count) choices.emplace_back().push_back(draw_from(bench, want, usable, count));
     if (want.need->split) Splitter(bench, want, choices).split(loose);
     if (loose != domain) add_ruled_choices(bench, want, domain.without(loose), choices);
   }
+  if (choices.size() < 2) return choices;
   std::ranges::stable_sort(choices, {}, [&](const Choice& choice) {
     return std::pair(cost_of(bench, want.scores, first_pick(choice)), choice.front().slots.size());
   });

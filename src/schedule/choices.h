@@ -32,6 +32,9 @@ struct Draw {
 /// One way to meet a need: all of its draws, which do not overlap.
 using Choice = std::vector<Draw>;
 
+/// The best devices of each of its draws.
+DeviceSet first_pick(const Choice& choice);
+
 /// How good a set of devices is. Less is better, field by field.
 struct DeviceCost {
   size_t count = 0;    ///< Differs only where a need may be split.

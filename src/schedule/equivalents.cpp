@@ -13,9 +13,7 @@ constexpr size_t most_twins = 64;
 class Company {
  public:
   Company(const Placement& placement, NodeId node, const Ledger& ledger, const Shape& shape)
-      : placement_(placement),
-        node_(node),
-        bench_{ledger.fleet().classes()[ledger.fleet().class_of(node)], ledger.free(node)} {
+      : placement_(placement), node_(node), bench_{ledger.fleet().layout_of(node), ledger.free(node)} {
     for (const Seat& seat : placement) {
       if (seat.node != node) continue;
       const auto is_here = [&](const Pool& pool) {

@@ -27,7 +27,7 @@ std::optional<Scheduler::Room> Scheduler::room_by_preempting(const LiveJob& live
   const auto suffices = [&](const std::vector<Crew>& gone) {
     for (const Crew& crew : gone)
       std::ranges::for_each(crew, [&](const Reservation* member) { ledger_.give(member->booked()); });
-    seats = place_outside(fenced, ledger_, shape, end_of(wish.time, now));
+    seats = place_outside(fenced, ledger_, shape, end_of(wish.time, now), mixes_.of(shape));
     for (const Crew& crew : gone)
       std::ranges::for_each(crew, [&](const Reservation* member) { ledger_.take(member->booked()); });
     return seats.has_value();

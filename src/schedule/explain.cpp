@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 #include <tuple>
 
@@ -15,53 +16,89 @@ namespace {
 
 constexpr size_t findings_shown = 5;
 constexpr size_t names_shown = 3;
+constexpr size_t states_asked = 64;
 
 /// The nodes that fall short in the same way.
 struct Tally {
-  Miss miss;
-  Strings names;
-  size_t count = 0;
-  std::set<std::string> cut_nodes;  ///< Each is named once, however many pieces it has.
-  Strings first_holders;
-  std::set<std::string> holders;
+  Offer offer;
+  std::vector<NodeId> nodes;
+};
 
-  void add(const Node& node, const Offer& offer, const std::vector<Occupant>& occupants) {
+struct Tallies {
+  std::vector<Tally> nearest_first;
+  size_t others = 0;  ///< Nodes that are fuller than those, and were not asked.
+};
+
+/// Nodes of the class that give the same answer, and how many more there are. Only the roomiest states can be among the
+/// nearest misses, so a large fleet takes no longer to explain.
+std::vector<std::vector<NodeId>> alike_in(const Ledger& ledger, ClassId id, const Group& group, Time until,
+                                          size_t& others) {
+  const NodeClass& layout = ledger.fleet().classes()[id];
+  std::vector<std::vector<NodeId>> sets;
+  if (looks_at_names(group, {})) {
+    for (const NodeId node : layout.members) sets.push_back({node});
+    return sets;
+  }
+  if (find_miss(ledger.fleet().node(layout.members.front()), group)) return {layout.members};
+  std::map<Access, std::vector<NodeId>> closed;
+  for (const NodeId node : layout.members) {
+    if (!ledger.is_open(node) || !ledger.lasts(node, until)) closed[ledger.access(node)].push_back(node);
+  }
+  const size_t most = std::max(findings_shown, states_asked / ledger.fleet().classes().size());
+  const auto lasts = [&](NodeId node) { return ledger.lasts(node, until); };
+  for (const auto& [free, nodes] : std::views::reverse(ledger.states(id))) {
+    if (sets.size() == most) {
+      others += std::ranges::count_if(nodes, lasts);
+    } else if (std::ranges::any_of(nodes, lasts)) {
+      std::ranges::copy_if(nodes, std::back_inserter(sets.emplace_back()), lasts);
+    }
+  }
+  for (auto& [access, nodes] : closed) sets.push_back(std::move(nodes));
+  return sets;
+}
+
+Tallies survey(const Ledger& ledger, const Group& group, Time until) {
+  const Fleet& fleet = ledger.fleet();
+  Tallies tallies;
+  std::map<std::string, Tally> by_text;
+  for (ClassId id = 0; id < fleet.classes().size(); ++id) {
+    const NodeClass& layout = fleet.classes()[id];
+    if (layout.members.empty() || !is_in_scope(layout.node, group.asker)) continue;
+    for (const std::vector<NodeId>& nodes : alike_in(ledger, id, group, until, tallies.others)) {
+      Offer offer = offer_of(ledger, nodes.front(), group, until);
+      if (layout.node.is_piece && offer.miss.offered.starts_with("has "))
+        offer.miss.offered.insert(0, layout.node.owner.empty() ? "its unowned part " : "a cell there ");
+      Tally& tally = by_text.try_emplace(offer.miss.offered, Tally{offer}).first->second;
+      for (const Slot slot : offer.wanted_devices) tally.offer.wanted_devices.set(slot);
+      tally.nodes.insert(tally.nodes.end(), nodes.begin(), nodes.end());
+    }
+  }
+  for (auto& [text, tally] : by_text) tallies.nearest_first.push_back(std::move(tally));
+  std::ranges::stable_sort(tallies.nearest_first, std::greater{}, [](const Tally& tally) {
+    return std::pair(tally.offer.miss.kind, tally.offer.miss.amount);
+  });
+  return tallies;
+}
+
+Finding finding_of(Tally tally, const Snapshot& snapshot) {
+  const Miss& miss = tally.offer.miss;
+  std::ranges::sort(tally.nodes);
+  Strings names;
+  Strings first_holders;
+  size_t count = 0;
+  std::set<std::string_view> cut_nodes;  // Each is named once, however many pieces it has.
+  std::set<std::string> holders;
+  for (const NodeId id : tally.nodes) {
+    const Node& node = snapshot.ledger.fleet().node(id);
     if ((!node.is_piece || cut_nodes.insert(node.name).second) && count++ < names_shown) names.push_back(node.name);
-    for (const auto& [label, claim] : occupants) {
-      if (offer.is_hindered_by(claim) && holders.insert(label).second && holders.size() <= names_shown)
+    if (miss.kind != Miss::Kind::busy) continue;
+    for (const auto& [label, claim] : snapshot.occupants(id)) {
+      if (tally.offer.is_hindered_by(claim) && holders.insert(label).second && holders.size() <= names_shown)
         first_holders.push_back(label);
     }
   }
-
-  [[nodiscard]] Finding finding() const {
-    return {abridge(names, count), count, miss.kind < Miss::Kind::busy, miss.offered,
-            abridge(first_holders, holders.size())};
-  }
-};
-
-/// Every node's answer to one group, the nearest first.
-std::vector<Tally> survey(const Snapshot& snapshot, const Ledger& ledger, const Group& group, Time until) {
-  const Fleet& fleet = ledger.fleet();
-  const bool by_node = looks_at_names(group, {});
-  std::map<std::tuple<size_t, Access, bool, Free>, Offer> offers;
-  std::map<std::string, Tally> tallies;
-  for (const NodeId id : fleet.ids()) {
-    if (!is_in_scope(fleet.node(id), group.asker)) continue;
-    const auto [entry, is_new] = offers.try_emplace(
-        {by_node ? id : fleet.class_of(id), ledger.access(id), ledger.lasts(id, until), ledger.free(id)});
-    Offer& offer = entry->second;
-    if (is_new) offer = offer_of(ledger, id, group, until);
-    if (is_new && fleet.node(id).is_piece && offer.miss.offered.starts_with("has "))
-      offer.miss.offered.insert(0, fleet.node(id).owner.empty() ? "its unowned part " : "a cell there ");
-    Tally& tally = tallies.try_emplace(offer.miss.offered, Tally{offer.miss}).first->second;
-    tally.add(fleet.node(id), offer,
-              offer.miss.kind == Miss::Kind::busy ? snapshot.occupants(id) : std::vector<Occupant>{});
-  }
-  std::vector<Tally> sorted;
-  for (auto& [text, tally] : tallies) sorted.push_back(std::move(tally));
-  std::ranges::stable_sort(sorted, std::greater{},
-                           [](const Tally& tally) { return std::pair(tally.miss.kind, tally.miss.amount); });
-  return sorted;
+  return {abridge(names, count), count, miss.kind < Miss::Kind::busy, miss.offered,
+          abridge(first_holders, holders.size())};
 }
 
 void add_help(OptionReport& report, const Fleet& fleet, const Group& group, const Miss& nearest) {
@@ -81,16 +118,17 @@ void add_findings(OptionReport& report, const Snapshot& snapshot, const Option& 
   // What can never fit is measured against the idle fleet: who happens to be running is beside the point.
   const Ledger& ledger = report.verdict == Verdict::never ? snapshot.idle : snapshot.ledger;
   for (const Group& group : option.groups) {
-    const std::vector<Tally> tallies = survey(snapshot, ledger, group, until);
+    const auto [tallies, others] = survey(ledger, group, until);
+    report.other_nodes += others;
     for (size_t i = 0; i < tallies.size(); ++i) {
       if (i >= findings_shown) {
-        report.other_nodes += tallies[i].count;
+        report.other_nodes += tallies[i].nodes.size();
         continue;
       }
-      Finding& finding = report.findings.emplace_back(tallies[i].finding());
+      Finding& finding = report.findings.emplace_back(finding_of(tallies[i], snapshot));
       if (!group.name.empty()) finding.offered += " (for " + group.name + ")";
     }
-    if (!tallies.empty()) add_help(report, ledger.fleet(), group, tallies.front().miss);
+    if (!tallies.empty()) add_help(report, ledger.fleet(), group, tallies.front().offer.miss);
   }
   if (report.verdict == Verdict::never && report.help.empty() && option.ranks() > 1) {
     report.help.emplace_back(

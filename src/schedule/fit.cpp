@@ -8,6 +8,10 @@ namespace {
 
 constexpr int most_steps = 20'000;
 
+Claim bare_claim(const Group& group) {
+  return {.cpus = group.counted_cpus(), .memory = group.memory, .labels = group.distinct};
+}
+
 /// Gives distinct devices to draws. A later draw may move earlier ones to other devices of theirs.
 class Matching {
  public:
@@ -59,7 +63,7 @@ class Search {
         const Want want{&group->needs[i], eligibility->devices[i], eligibility->device_scores, company};
         needs_.push_back({claims_.size(), want.need, choices_for(bench, want)});
       }
-      claims_.push_back({.cpus = group->counted_cpus(), .memory = group->memory, .labels = group->distinct});
+      claims_.push_back(bare_claim(*group));
     }
   }
 
@@ -129,11 +133,25 @@ class Search {
   int steps_ = most_steps;
 };
 
+/// The usual case needs no search: with one need, its best choice is the answer.
+bool fit_one(const Bench& bench, const Guest& guest, size_t company, std::vector<Claim>& claims) {
+  const auto& [group, eligibility] = guest;
+  if (group->needs.size() != 1) return Search(bench, {&guest, 1}, company).run(claims);
+  const Need& need = group->needs.front();
+  const auto choices = choices_for(bench, {&need, eligibility->devices.front(), eligibility->device_scores, company});
+  if (choices.empty()) return false;
+  Claim& claim = claims.emplace_back(bare_claim(*group));
+  claim.devices.reserve(need.amount.whole);
+  for (const Slot slot : first_pick(choices.front()))
+    claim.devices.push_back({slot, charge_for(need, bench.layout.node.devices[slot])});
+  return true;
+}
+
 /// One guest after another, each taking what is best for it and those still to come.
 bool fit_in_turn(const Bench& bench, std::span<const Guest> guests, std::vector<Claim>& claims) {
   Free left = bench.free;
   for (size_t i = 0; i < guests.size(); ++i) {
-    if (!Search({bench.layout, left}, guests.subspan(i, 1), guests.size() - i).run(claims)) return false;
+    if (!fit_one({bench.layout, left}, guests[i], guests.size() - i, claims)) return false;
     left.take(bench.layout.node, claims.back());
   }
   return true;
@@ -161,10 +179,11 @@ bool has_labels(const Free& free, std::span<const Guest> guests) {
 std::optional<std::vector<Claim>> fit(const Bench& bench, std::span<const Guest> guests) {
   if (!has_cpus_and_memory(bench.free, guests) || !has_labels(bench.free, guests)) return std::nullopt;
   std::vector<Claim> claims;
-  if (guests.size() > 1 && fit_in_turn(bench, guests, claims)) return claims;
+  if (guests.size() == 1 ? fit_one(bench, guests.front(), 1, claims) : fit_in_turn(bench, guests, claims))
+    return claims;
   // Taking turns can strand a later guest; searching for all at once cannot.
   const bool all_alike =
-      guests.size() > 1 && guests.front().group == guests.back().group && guests.front().group->needs.size() == 1;
+      guests.size() == 1 || (guests.front().group == guests.back().group && guests.front().group->needs.size() == 1);
   claims.clear();
   if (!all_alike && Search(bench, guests, 1).run(claims)) return claims;
   return std::nullopt;

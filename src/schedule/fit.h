@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <span>
+#include <tuple>
 #include <vector>
 
 #include "match/eligibility.h"
@@ -18,13 +19,20 @@ struct Guest {
 /// A claim for each guest, if they all fit. One guest is never refused where an assignment exists.
 std::optional<std::vector<Claim>> fit(const Bench& bench, std::span<const Guest> guests);
 
-/// How good a seat is. Less is better, field by field: the user's wishes first, then the tightest fit.
+/// How good a seat is. Less is better: the user's wishes first, then the packing, then the tightest fit.
 struct SeatCost {
   DeviceCost devices;  ///< With the node's preference score folded into `dislike`.
   size_t idle_devices = 0;
   Milli free_cpus = 0;
+  std::int64_t loss = 0;  ///< To the work to come, where that is known.
 
-  auto operator<=>(const SeatCost&) const = default;
+  [[nodiscard]] auto wishes() const { return std::tie(devices.count, devices.dislike, devices.islands); }
+  [[nodiscard]] auto packing() const { return std::tie(loss, devices.opened, devices.memory, idle_devices, free_cpus); }
+  bool operator==(const SeatCost&) const = default;
+  std::strong_ordering operator<=>(const SeatCost& other) const {
+    const auto order = wishes() <=> other.wishes();
+    return std::is_neq(order) ? order : packing() <=> other.packing();
+  }
 };
 
 SeatCost cost_of(const Bench& bench, const Eligibility& eligibility, const Claim& claim);

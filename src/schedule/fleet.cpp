@@ -24,13 +24,15 @@ NodeId Fleet::put(Node node) {
   const NodeId id = known                ? *known
                     : spare_ids_.empty() ? nodes_.size()
                                          : spare_ids_.extract(spare_ids_.begin()).value();
-  if (known) std::erase(classes_[class_of_[id]].members, id);
+  if (known) leave_class(id);
   if (!node.is_piece) by_name_[node.name] = id;
   nodes_.resize(std::max(nodes_.size(), id + 1));
   class_of_.resize(nodes_.size());
   ids_.insert(id);
   class_of_[id] = intern(node);
-  classes_[class_of_[id]].members.push_back(id);
+  std::vector<NodeId>& members = classes_[class_of_[id]].members;
+  if (members.empty()) ++variety_;
+  members.push_back(id);
   nodes_[id] = std::move(node);
   ++generation_;
   return id;
@@ -38,10 +40,16 @@ NodeId Fleet::put(Node node) {
 
 void Fleet::remove(NodeId id) {
   if (const Node gone = std::exchange(nodes_[id], {}); !gone.is_piece) by_name_.erase(gone.name);
-  std::erase(classes_[class_of_[id]].members, id);
+  leave_class(id);
   ids_.erase(id);
   spare_ids_.insert(id);
   ++generation_;
+}
+
+void Fleet::leave_class(NodeId id) {
+  std::vector<NodeId>& members = classes_[class_of_[id]].members;
+  std::erase(members, id);
+  if (members.empty()) ++variety_;
 }
 
 std::optional<NodeId> Fleet::find(std::string_view name) const {

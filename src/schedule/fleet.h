@@ -21,6 +21,8 @@ struct NodeClass {
   std::vector<DeviceSet> numas;    ///< Its devices, by NUMA node.
   DeviceSet grouped;               ///< Its devices that have a rule on which go together.
   std::vector<NodeId> members;
+
+  [[nodiscard]] bool has_links() const { return islands.size() < node.devices.size(); }
 };
 
 /// The nodes that are known, whether or not they are reachable now.
@@ -37,11 +39,15 @@ class Fleet {
   [[nodiscard]] const Node& node(NodeId id) const { return nodes_[id]; }
   [[nodiscard]] const std::vector<NodeClass>& classes() const { return classes_; }
   [[nodiscard]] ClassId class_of(NodeId id) const { return class_of_[id]; }
+  [[nodiscard]] const NodeClass& layout_of(NodeId id) const { return classes_[class_of_[id]]; }
   /// Changes whenever the nodes do, so that what was derived from them can tell that it is stale.
   [[nodiscard]] size_t generation() const { return generation_; }
+  /// The same, but only when a class gets its first member or loses its last.
+  [[nodiscard]] size_t variety() const { return variety_; }
 
  private:
   ClassId intern(Node node);
+  void leave_class(NodeId id);
 
   std::vector<Node> nodes_;
   std::set<NodeId> ids_;
@@ -51,6 +57,7 @@ class Fleet {
   std::map<std::string, NodeId, std::less<>> by_name_;
   std::map<Node, ClassId> by_likeness_;
   size_t generation_ = 1;
+  size_t variety_ = 1;
 };
 
 }  // namespace allot

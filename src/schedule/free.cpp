@@ -4,6 +4,7 @@ namespace allot {
 
 Free Free::all_of(const Node& node) {
   Free free{.idle_count = node.devices.size(), .cpus = node.cpus, .memory = node.memory};
+  free.spare = std::ssize(node.devices) * one_whole;
   for (const Device& device : node.devices) {
     free.idle.set(free.room.size());
     free.room.push_back(device.capacity());
@@ -24,7 +25,14 @@ void Free::book(const Node& node, const Claim& claim, int sign) {
     room[slot] += sign * charge;
     idle.set(slot, room[slot] == node.devices[slot].capacity());
   }
-  idle_count = idle.size();
+  idle_count = widest = spare = 0;
+  for (Slot slot = 0; slot < room.size(); ++slot) {
+    if (room[slot] <= 0) continue;
+    const Milli left = idle.has(slot) ? one_whole : room[slot] / (node.devices[slot].capacity() / one_whole);
+    spare += left;
+    idle_count += idle.has(slot) ? 1 : 0;
+    if (!idle.has(slot)) widest = std::max(widest, left);
+  }
   for (const std::string& label : claim.labels) {
     const auto place = std::ranges::lower_bound(taken_labels, label);
     if (sign < 0) taken_labels.insert(place, label);

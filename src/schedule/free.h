@@ -9,8 +9,10 @@ namespace allot {
 /// What is not booked on one node. Fuller nodes sort first.
 struct Free {
   size_t idle_count = 0;
+  Milli widest = 0;  ///< The largest part that is left of a device in use.
   Milli cpus = 0;
   Bytes memory = 0;
+  Milli spare = 0;           ///< What is left of all devices together.
   DeviceSet idle;            ///< Devices of which nothing is booked.
   std::vector<Charge> room;  ///< By slot.
   Strings taken_labels;      ///< Sorted.

@@ -79,8 +79,7 @@ class GangSearch {
   }
 
   [[nodiscard]] std::optional<std::vector<Claim>> claims_on(NodeId node) const {
-    const Fleet& fleet = ledger_.fleet();
-    return fit({fleet.classes()[fleet.class_of(node)], ledger_.free(node)}, guests_.at(node));
+    return fit({ledger_.fleet().layout_of(node), ledger_.free(node)}, guests_.at(node));
   }
 
   [[nodiscard]] std::optional<Placement> placement() const {

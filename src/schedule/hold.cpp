@@ -106,9 +106,10 @@ Fence fence_for(const Hold& hold, const Ledger& ledger, const Reservations& occu
   return fence;
 }
 
-std::optional<Placement> place_outside(const Placement& withheld, Ledger& ledger, const Shape& shape, Time until) {
+std::optional<Placement> place_outside(const Placement& withheld, Ledger& ledger, const Shape& shape, Time until,
+                                       const Mix* mix) {
   for (const Seat& seat : withheld) ledger.take(seat);
-  auto placement = place(ledger, shape, until);
+  auto placement = place(ledger, shape, until, mix);
   for (const Seat& seat : withheld) ledger.give(seat);
   return placement;
 }

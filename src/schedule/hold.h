@@ -2,9 +2,9 @@
 
 #include <optional>
 
+#include "schedule/mix.h"
 #include "schedule/queue.h"
 #include "schedule/reservations.h"
-#include "schedule/shape.h"
 
 namespace allot {
 
@@ -35,6 +35,7 @@ struct Fence {
 Fence fence_for(const Hold& hold, const Ledger& ledger, const Reservations& occupants);
 
 /// Places the shape without what fences withhold, and leaves the ledger as it was.
-std::optional<Placement> place_outside(const Placement& withheld, Ledger& ledger, const Shape& shape, Time until);
+std::optional<Placement> place_outside(const Placement& withheld, Ledger& ledger, const Shape& shape, Time until,
+                                       const Mix* mix);
 
 }  // namespace allot

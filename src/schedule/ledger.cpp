@@ -27,33 +27,39 @@ void Ledger::set_access(NodeId node, Access access, Time closes_at) {
 
 void Ledger::take(const Seat& seat) {
   Account& account = accounts_[seat.node];
-  unlist(seat.node);
-  account.free.take(fleet_->node(seat.node), seat.claim);
+  States::node_type entry = unlist(seat.node);
+  account.free.take(fleet_->classes()[account.class_id].node, seat.claim);
   for (const size_t core : seat.claim.cores) account.pinned.set(core);
-  list(seat.node);
+  list(seat.node, std::move(entry));
 }
 
 void Ledger::give(const Seat& seat) {
   Account& account = accounts_[seat.node];
-  unlist(seat.node);
-  account.free.give(fleet_->node(seat.node), seat.claim);
+  States::node_type entry = unlist(seat.node);
+  account.free.give(fleet_->classes()[account.class_id].node, seat.claim);
   for (const size_t core : seat.claim.cores) account.pinned.set(core, false);
-  list(seat.node);
+  list(seat.node, std::move(entry));
   indexes_[account.class_id].last_freed = ++epoch_;
 }
 
-void Ledger::unlist(NodeId node) {
+Ledger::States::node_type Ledger::unlist(NodeId node) {
   const Account& account = accounts_[node];
-  if (!is_open(node)) return;
-  States& states = indexes_[account.class_id].states;
-  const auto state = states.find(account.free);
+  if (!is_open(node)) return {};
+  Index& index = indexes_[account.class_id];
+  index.spare -= account.free.spare;
+  const auto state = index.states.find(account.free);
+  if (state->second.size() == 1) return index.states.extract(state);
   state->second.erase(node);
-  if (state->second.empty()) states.erase(state);
+  return {};
 }
 
-void Ledger::list(NodeId node) {
+void Ledger::list(NodeId node, States::node_type entry) {
   const Account& account = accounts_[node];
-  if (is_open(node)) indexes_[account.class_id].states[account.free].insert(node);
+  if (!is_open(node)) return;
+  Index& index = indexes_[account.class_id];
+  index.spare += account.free.spare;
+  if (entry) entry.key() = account.free;
+  (entry ? index.states.insert(std::move(entry)).position->second : index.states[account.free]).insert(node);
 }
 
 }  // namespace allot

@@ -57,6 +57,9 @@ class Ledger {
   /// The open nodes of a class, by their free state.
   [[nodiscard]] const States& states(ClassId id) const { return indexes_[id].states; }
 
+  /// What is left of their devices.
+  [[nodiscard]] Milli spare(ClassId id) const { return indexes_[id].spare; }
+
   /// A count that rises whenever anything is freed, and its value when that last happened in a class.
   [[nodiscard]] size_t epoch() const { return epoch_; }
   [[nodiscard]] size_t last_freed(ClassId id) const { return indexes_[id].last_freed; }
@@ -71,11 +74,13 @@ class Ledger {
   };
   struct Index {
     States states;
+    Milli spare = 0;
     size_t last_freed = 0;
   };
 
-  void unlist(NodeId node);
-  void list(NodeId node);
+  /// Returns the entry that the node had to itself, if it had: listing it anew in that takes no allocation.
+  States::node_type unlist(NodeId node);
+  void list(NodeId node, States::node_type entry = {});
 
   const Fleet* fleet_;
   std::vector<Account> accounts_;

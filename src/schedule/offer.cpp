@@ -88,7 +88,7 @@ Offer offer_of(const Ledger& ledger, NodeId id, const Group& group, Time until) 
   const Node& node = ledger.fleet().node(id);
   if (auto miss = find_miss(node, group)) return {std::move(*miss)};
 
-  const NodeClass& layout = ledger.fleet().classes()[ledger.fleet().class_of(id)];
+  const NodeClass& layout = ledger.fleet().layout_of(id);
   const Eligibility eligibility = evaluate(node, group, {}).value_or(Eligibility{});
   const Guest guest{&group, &eligibility};
   const Free empty = Free::all_of(node);

@@ -41,7 +41,8 @@ Time Scheduler::next_deadline() const {
 }
 
 void Scheduler::requeue_stale(Time now) {
-  if (std::exchange(queued_for_generation_, fleet_.generation()) != fleet_.generation()) {
+  if (std::exchange(queued_for_generation_, fleet_.generation()) != fleet_.generation() &&
+      shapes_.any_changed_prospects()) {
     for (const auto& [id, live] : jobs_) stale_.insert(id);
   }
   for (auto wake = wakes_.begin(); wake != wakes_.end() && wake->first <= now; ++wake) touch(wake->second);

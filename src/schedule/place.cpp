@@ -4,62 +4,67 @@
 #include <set>
 #include <tuple>
 
-#include "schedule/fit.h"
 #include "schedule/gang.h"
+#include "schedule/shortlist.h"
 
 namespace allot {
 namespace {
 
-/// States come fullest first, so the first few that fit hold the tightest.
-constexpr size_t fits_compared = 8;
+/// Of each pool. This keeps the time of a placement from growing with the fleet.
+constexpr size_t states_compared = 24;
+constexpr size_t most_fits = 8;
 
 struct Candidate {
   SeatCost cost;
   Seat seat;
 };
 
-/// The first state of a class with as many idle devices as the group takes whole.
-Ledger::States::const_iterator first_roomy(const Ledger::States& states, const Group& group) {
-  Free least;
-  for (const Need& need : group.needs) least.idle_count += need.amount.whole;
-  return states.lower_bound(least);
-}
-
-/// Whether the user's wishes can make one state of a pool better than another, so that all must be compared.
-bool states_differ_in_merit(const Group& group, const Eligibility& eligibility) {
-  return std::ranges::any_of(group.needs, &Need::split) ||
-         std::ranges::adjacent_find(eligibility.device_scores, std::not_equal_to{}) != eligibility.device_scores.end();
-}
-
-void compare_pool(const Ledger& ledger, const Group& group, const Pool& pool, Time until,
-                  std::optional<Candidate>& best) {
-  const Ledger::States& states = ledger.states(pool.class_id);
-  const Guest guest{&group, &pool.eligibility};
-  size_t wanted = states_differ_in_merit(group, pool.eligibility) ? states.size() : fits_compared;
-  for (auto state = first_roomy(states, group); state != states.end() && wanted > 0; ++state) {
-    const auto& [free, nodes] = *state;
-    const Bench bench{ledger.fleet().classes()[pool.class_id], free};
-    const auto node =
-        std::ranges::find_if(nodes, [&](NodeId id) { return pool.admits(id) && ledger.lasts(id, until); });
-    auto claims = node == nodes.end() ? std::nullopt : fit(bench, {&guest, 1});
-    if (!claims) continue;
-    --wanted;
-    const SeatCost cost = cost_of(bench, pool.eligibility, claims->front());
-    if (!best || std::tie(cost, *node) < std::tie(best->cost, best->seat.node)) {
-      best = {cost, {.node = *node, .claim = std::move(claims->front())}};
-    }
-  }
-}
-
-std::optional<Placement> place_one(const Ledger& ledger, const Shape& shape, Time until) {
+/// Fits the most promising first, and stops once none of the rest could be better.
+std::optional<Candidate> best_of(std::vector<Prospect> prospects, const Shortlist& shortlist, const Fleet& fleet,
+                                 const Group& group) {
   std::optional<Candidate> best;
-  for (const Pool& pool : shape.pools(0)) compare_pool(ledger, shape.option().groups.front(), pool, until, best);
+  const auto is_worse = [](const Prospect& a, const Prospect& b) {
+    return std::tie(a.cost, a.node) > std::tie(b.cost, b.node);
+  };
+  std::ranges::make_heap(prospects, is_worse);
+  for (size_t fits = 0; !prospects.empty(); prospects.pop_back()) {
+    const auto [least, node, pool, free] = prospects.front();
+    if (best && (best->cost <= least || (fits >= most_fits && best->cost.wishes() <= least.wishes()))) break;
+    const Bench bench{fleet.classes()[pool->class_id], *free};
+    const Guest guest{&group, &pool->eligibility};
+    if (auto claims = fit(bench, {&guest, 1})) {
+      ++fits;
+      SeatCost cost = cost_of(bench, pool->eligibility, claims->front());
+      // With one need and one model to choose from, the sketch was as good as the claim.
+      const bool as_sketched =
+          group.needs.size() <= 1 && bench.layout.models.size() <= 1 && cost.devices.opened == least.devices.opened;
+      cost.loss = as_sketched ? least.loss : shortlist.loss_from(claims->front(), *pool, *free);
+      if (!best || cost < best->cost) best = {cost, {.node = node, .claim = std::move(claims->front())}};
+    }
+    std::ranges::pop_heap(prospects, is_worse);
+  }
+  return best;
+}
+
+std::optional<Placement> place_one(const Ledger& ledger, const Shape& shape, Time until, const Mix* mix) {
+  const Group& group = shape.option().groups.front();
+  Shortlist shortlist(ledger, shape, until, mix);
+  std::optional<Candidate> best = best_of(shortlist.draw_up(states_compared), shortlist, ledger.fleet(), group);
+  // The packing may be left at a good guess, but not whether it fits, nor the user's wishes.
+  const auto could_serve_better = [&](const Pool& pool) {
+    return pool.ideal && (!best || pool.ideal->wishes() < best->cost.wishes());
+  };
+  if (shortlist.was_cut() && std::ranges::any_of(shape.pools(0), could_serve_better))
+    best = best_of(shortlist.draw_up(ledger.fleet().id_limit()), shortlist, ledger.fleet(), group);
   if (!best) return std::nullopt;
-  return Placement{std::move(best->seat)};
+  Placement seats;
+  seats.push_back(std::move(best->seat));
+  return seats;
 }
 
 /// Cores on the devices' NUMA nodes first; then the tightest NUMA node that holds them all, else the emptiest.
 std::vector<size_t> pick_cores(const Node& node, const CoreSet& pinned, const Claim& claim) {
+  if (node.cores.empty()) return {};
   const auto count = static_cast<size_t>(claim.cpus / one_whole);
   std::set<std::optional<size_t>> near;
   for (const DeviceClaim& device : claim.devices) near.insert(node.devices[device.slot].numa);
@@ -82,14 +87,14 @@ std::vector<size_t> pick_cores(const Node& node, const CoreSet& pinned, const Cl
 
 }  // namespace
 
-std::optional<Placement> place(const Ledger& ledger, const Shape& shape, Time until) {
-  return shape.option().ranks() == 1 ? place_one(ledger, shape, until) : place_gang(ledger, shape, until);
+std::optional<Placement> place(const Ledger& ledger, const Shape& shape, Time until, const Mix* mix) {
+  return shape.option().ranks() == 1 ? place_one(ledger, shape, until, mix) : place_gang(ledger, shape, until);
 }
 
 void book(Ledger& ledger, const Option& option, Placement& placement) {
   for (Seat& seat : placement) {
     if (option.groups[seat.group].pinned()) {
-      seat.claim.cores = pick_cores(ledger.fleet().node(seat.node), ledger.pinned(seat.node), seat.claim);
+      seat.claim.cores = pick_cores(ledger.fleet().layout_of(seat.node).node, ledger.pinned(seat.node), seat.claim);
     }
     ledger.take(seat);
   }

@@ -2,12 +2,13 @@
 
 #include <optional>
 
-#include "schedule/shape.h"
+#include "schedule/mix.h"
 
 namespace allot {
 
 /// The best place for the shape's ranks among the nodes that are open, and stay so `until` then. Books nothing.
-std::optional<Placement> place(const Ledger& ledger, const Shape& shape, Time until = {});
+/// Without a mix to pack for, the tightest is the best.
+std::optional<Placement> place(const Ledger& ledger, const Shape& shape, Time until = {}, const Mix* mix = nullptr);
 
 /// When a task that starts now is sure to have ended; without a limit, nothing is asked of its node.
 inline Time end_of(std::optional<Duration> time, Time now) { return time ? now + *time : Time{}; }

@@ -8,7 +8,11 @@
 namespace allot {
 
 Planner::Planner(const Scheduler& scheduler, Time now)
-    : tenancy_(scheduler.tenancy()), start_(scheduler.snapshot(now)), ledger_(start_.ledger), shapes_(start_.idle) {
+    : tenancy_(scheduler.tenancy()),
+      start_(scheduler.snapshot(now)),
+      ledger_(start_.ledger),
+      shapes_(scheduler.shapes()),
+      mixes_(scheduler.mixes()) {
   for (const auto& [id, each] : scheduler.reservations().all()) {
     if (tenancy_.is_borrower(each))
       shadow(each.seat, fmt::format("job {}, which would be evicted", to_string(each.job)));
@@ -18,6 +22,7 @@ Planner::Planner(const Scheduler& scheduler, Time now)
 JobPlan Planner::add(const Job& job, const std::string& label) {
   const JobShapes& shapes = kept_.emplace_back(shapes_.intern(job));
   LifeCycle life(std::make_shared<Job>(job), Time{});
+  mixes_.note(job, shapes);
   JobPlan plan;
   while (life.tasks().count(Phase::queued) > 0 && plan.starts.size() != job.max_running) {
     auto start = start_one(job, shapes);
@@ -37,7 +42,8 @@ std::optional<JobPlan::Start> Planner::start_one(const Job& job, const JobShapes
   const std::vector<Time> times = counting_times(job, shapes, Time{});
   for (size_t option = 0; option < shapes.size(); ++option) {
     if (times[option] > Time{}) continue;
-    if (auto seats = place(ledger_, *shapes[option], end_of(job.options[option].time, start_.now)))
+    const Shape& shape = *shapes[option];
+    if (auto seats = place(ledger_, shape, end_of(job.options[option].time, start_.now), mixes_.of(shape)))
       return JobPlan::Start{.option = option, .seats = std::move(*seats)};
   }
   return std::nullopt;

@@ -37,6 +37,7 @@ class Planner {
   Snapshot start_;
   Ledger ledger_;
   Shapes shapes_;
+  Mixes mixes_;
   std::vector<JobShapes> kept_;  // So that equal jobs keep sharing their matches.
   std::map<NodeId, std::vector<Occupant>> planned_;
 };

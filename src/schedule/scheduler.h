@@ -22,6 +22,7 @@ struct LiveJob {
   Outgrown outgrown;  ///< That of the task that is next, for which the shapes are made.
   std::set<ReservationId> reservations;
   Time wake = never;
+  bool had_a_turn = false;
   bool direct = false;                                  ///< Another engine places it.
   std::map<TaskIndex, std::vector<Attempt>> elsewhere;  ///< What runs there, by the first task of each crew.
 
@@ -98,6 +99,8 @@ class Scheduler {
   [[nodiscard]] const Tenancy& tenancy() const { return tenancy_; }
   /// Whether it has yet to wait for those who were evicted for it.
   [[nodiscard]] bool is_blocked(ReservationId id) const { return blocked_.contains(id); }
+  [[nodiscard]] const Shapes& shapes() const { return shapes_; }
+  [[nodiscard]] const Mixes& mixes() const { return mixes_; }
   [[nodiscard]] const Queue& queue() const { return queue_; }
   [[nodiscard]] Crew crew_of(const Reservation& member) const;
   [[nodiscard]] bool paused() const { return !pause_.empty(); }
@@ -172,6 +175,7 @@ class Scheduler {
   Ledger ledger_{fleet_};
   Ledger idle_{fleet_};  // Every node open and empty: what could ever fit.
   Shapes shapes_{idle_};
+  Mixes mixes_;
   Reservations reservations_;
   Queue queue_;
   std::map<std::string, Hold> holds_;  // By tenant.

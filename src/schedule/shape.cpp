@@ -9,6 +9,22 @@
 namespace allot {
 namespace {
 
+Pool make_pool(const NodeClass& layout, const Group& group, Pool pool) {
+  const Free idle = Free::all_of(layout.node);
+  const Guest guest{&group, &pool.eligibility};
+  if (const auto claims = fit({layout, idle}, {&guest, 1}))
+    pool.ideal = cost_of({layout, idle}, pool.eligibility, claims->front());
+  for (const Need& need : group.needs) pool.least.idle_count += need.amount.whole;
+  if (pool.least.idle_count > 0 || group.needs.empty()) return pool;
+  pool.least.widest = one_whole;
+  for (const Slot slot : pool.eligibility.devices.front()) {
+    const Device& device = layout.node.devices[slot];
+    pool.least.widest =
+        std::min(pool.least.widest, charge_for(group.needs.front(), device) / (device.capacity() / one_whole));
+  }
+  return pool;
+}
+
 std::vector<Pool> find_pools(const Fleet& fleet, const Group& group, const std::vector<Preference>& prefer) {
   const bool by_node = looks_at_names(group, prefer);
   std::vector<Pool> pools;
@@ -21,7 +37,8 @@ std::vector<Pool> find_pools(const Fleet& fleet, const Group& group, const std::
       }
       if (!by_node) break;
     }
-    for (auto& [result, only] : results) pools.push_back({id, result, std::move(only)});
+    for (auto& [result, only] : results)
+      pools.push_back(make_pool(fleet.classes()[id], group, {id, result, std::move(only)}));
   }
   return pools;
 }
@@ -35,43 +52,62 @@ std::string key_of(const Option& option) {
 
 }  // namespace
 
-Shape::Matches& Shape::matches() const {
+Shape::Shape(size_t id, Option option, const Ledger& idle)
+    : id_(id),
+      option_(std::move(option)),
+      idle_(&idle),
+      by_node_(std::ranges::any_of(option_.groups,
+                                   [&](const Group& group) { return looks_at_names(group, option_.prefer); })) {}
+
+const std::vector<std::vector<Pool>>& Shape::all_pools() const {
   const Fleet& fleet = idle_->fleet();
-  if (matches_.generation != fleet.generation()) {
-    matches_ = {.generation = fleet.generation()};
-    for (const Group& group : option_.groups) matches_.pools.push_back(find_pools(fleet, group, option_.prefer));
+  if (const size_t changes = by_node_ ? fleet.generation() : fleet.variety();
+      std::exchange(pools_as_of_, changes) != changes) {
+    pools_.clear();
+    for (const Group& group : option_.groups) pools_.push_back(find_pools(fleet, group, option_.prefer));
   }
-  return matches_;
+  return pools_;
 }
 
 bool Shape::could_use(ClassId id) const {
-  return std::ranges::any_of(matches().pools, [&](const std::vector<Pool>& pools) {
+  return std::ranges::any_of(all_pools(), [&](const std::vector<Pool>& pools) {
     return std::ranges::binary_search(pools, id, {}, &Pool::class_id);
   });
 }
 
 bool Shape::possible() const {
-  std::optional<bool>& possible = matches().possible;
-  if (!possible) possible = place(*idle_, *this).has_value();
-  return *possible;
+  if (const size_t changes = idle_->fleet().generation(); std::exchange(possible_as_of_, changes) != changes) {
+    const auto has_room = [](const Pool& pool) { return pool.ideal.has_value(); };
+    possible_ = option_.ranks() == 1 ? std::ranges::any_of(pools(0), has_room) : place(*idle_, *this).has_value();
+  }
+  return possible_;
 }
 
 bool Shape::still_blocked(const Ledger& ledger) const {
   const auto was_freed = [&](const Pool& pool) { return ledger.last_freed(pool.class_id) > blocked_at_; };
-  return std::ranges::none_of(matches().pools,
-                              [&](const auto& pools) { return std::ranges::any_of(pools, was_freed); });
+  return std::ranges::none_of(all_pools(), [&](const auto& pools) { return std::ranges::any_of(pools, was_freed); });
 }
 
 JobShapes Shapes::intern(const Job& job) {
   constexpr size_t sweep_every = 1024;
   JobShapes shapes;
   for (const Option& option : job.options) {
-    std::weak_ptr<Shape>& known = known_[key_of(option)];
-    if (shapes.emplace_back(known.lock())) continue;
-    known = shapes.back() = std::make_shared<Shape>(++next_id_, option, *idle_);
-    if (next_id_ % sweep_every == 0) std::erase_if(known_, [](const auto& entry) { return entry.second.expired(); });
+    Known& known = known_[key_of(option)];
+    if (shapes.emplace_back(known.shape.lock())) continue;
+    known = {shapes.back() = std::make_shared<Shape>(++next_id_, option, *idle_)};
+    if (next_id_ % sweep_every == 0)
+      std::erase_if(known_, [](const auto& entry) { return entry.second.shape.expired(); });
   }
   return shapes;
+}
+
+bool Shapes::any_changed_prospects() {
+  bool any = false;
+  for (auto& [key, known] : known_) {
+    if (const auto shape = known.shape.lock())
+      any = std::exchange(known.was_possible, shape->possible()) != shape->possible() || any;
+  }
+  return any;
 }
 
 std::vector<Time> counting_times(const Job& job, const JobShapes& shapes, Time since) {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "match/eligibility.h"
+#include "schedule/fit.h"
 #include "schedule/ledger.h"
 
 namespace allot {
@@ -15,7 +15,9 @@ namespace allot {
 struct Pool {
   ClassId class_id = 0;
   Eligibility eligibility;
-  std::vector<bool> only;  ///< By node, if a test on names or ids narrows the class; else empty.
+  std::vector<bool> only;         ///< By node, if a test on names or ids narrows the class; else empty.
+  std::optional<SeatCost> ideal;  ///< Of one rank on an idle node, if it fits there.
+  Free least;                     ///< No state that sorts before this has room for one.
 
   [[nodiscard]] bool admits(NodeId node) const { return only.empty() || only[node]; }
 };
@@ -23,12 +25,12 @@ struct Pool {
 /// What equal options share, so that their tests are evaluated once per class and not once per task and node.
 class Shape {
  public:
-  Shape(size_t id, Option option, const Ledger& idle) : id_(id), option_(std::move(option)), idle_(&idle) {}
+  Shape(size_t id, Option option, const Ledger& idle);
 
   [[nodiscard]] size_t id() const { return id_; }
   /// Only its hardware counts: commands, patience and time may be another job's.
   [[nodiscard]] const Option& option() const { return option_; }
-  [[nodiscard]] const std::vector<Pool>& pools(size_t group) const { return matches().pools[group]; }
+  [[nodiscard]] const std::vector<Pool>& pools(size_t group) const { return all_pools()[group]; }
   [[nodiscard]] bool could_use(ClassId id) const;
   /// Whether it would fit if every known node were idle.
   [[nodiscard]] bool possible() const;
@@ -38,19 +40,19 @@ class Shape {
   [[nodiscard]] bool still_blocked(const Ledger& ledger) const;
 
  private:
-  struct Matches {
-    size_t generation = 0;
-    std::vector<std::vector<Pool>> pools;
-    std::optional<bool> possible;
-  };
-
-  Matches& matches() const;
+  /// By group.
+  const std::vector<std::vector<Pool>>& all_pools() const;
 
   size_t id_;
   Option option_;
   const Ledger* idle_;
-  mutable Matches matches_;
+  bool by_node_;  // It tells the members of a class apart.
   size_t blocked_at_ = 0;
+  // What is derived from the fleet, each with the count of the fleet's changes that it is good for.
+  mutable std::vector<std::vector<Pool>> pools_;
+  mutable size_t pools_as_of_ = 0;
+  mutable bool possible_ = false;
+  mutable size_t possible_as_of_ = 0;
 };
 
 /// The shapes of a job's options, in order.
@@ -62,10 +64,17 @@ class Shapes {
   explicit Shapes(const Ledger& idle) : idle_(&idle) {}
 
   JobShapes intern(const Job& job);
+  /// Whether any has become possible or impossible since the last call.
+  bool any_changed_prospects();
 
  private:
+  struct Known {
+    std::weak_ptr<Shape> shape;
+    std::optional<bool> was_possible;
+  };
+
   const Ledger* idle_;
-  std::map<std::string, std::weak_ptr<Shape>> known_;
+  std::map<std::string, Known> known_;
   size_t next_id_ = 0;
 };
 

@@ -92,6 +92,8 @@ void Scheduler::rank_anew(std::set<Rank>& turns, LiveJob& started, const Wishes&
 }
 
 bool Scheduler::start_one(LiveJob& live, std::span<const Wish> wishes, const Heads& heads, Time now) {
+  // Only now, so that jobs that came together land as `plan` has them, one after another.
+  if (!std::exchange(live.had_a_turn, true)) mixes_.note(live.job(), live.shapes);
   for (const bool may_preempt : {false, true}) {
     for (const Wish& wish : may_preempt&& preemptible_.empty() ? std::span<const Wish>{} : wishes) {
       auto room = may_preempt ? room_by_preempting(live, wish, heads, now) : find_room(live, wish, heads, now);
@@ -107,19 +109,20 @@ std::optional<Scheduler::Room> Scheduler::find_room(const LiveJob& live, const W
                                                     Time now) {
   Shape& shape = *live.shapes[wish.option];
   if (shape.still_blocked(ledger_)) return std::nullopt;
-  auto placement = place(ledger_, shape);
+  const Mix* mix = mixes_.of(shape);
+  auto placement = place(ledger_, shape, {}, mix);
   if (!placement) shape.note_blocked(ledger_);
   const Time until = end_of(wish.time, now);
-  if (placement && !all_last(ledger_, *placement, until)) placement = place(ledger_, shape, until);
+  if (placement && !all_last(ledger_, *placement, until)) placement = place(ledger_, shape, until, mix);
   if (!placement) return std::nullopt;
 
   Placement fenced = withheld_for(live, wish, heads, now);
-  if (!fenced.empty()) placement = place_outside(fenced, ledger_, shape, until);
+  if (!fenced.empty()) placement = place_outside(fenced, ledger_, shape, until, mix);
   while (placement) {
     if (auto room = clear_way(live, wish, *placement, {})) return gentlest(live, wish, std::move(*room), fenced, now);
     const NodeId last = placement->back().node;
     fenced.push_back({.node = last, .claim = {.cpus = fleet_.node(last).cpus}});
-    placement = place_outside(fenced, ledger_, shape, until);
+    placement = place_outside(fenced, ledger_, shape, until, mix);
   }
   return std::nullopt;
 }

@@ -1,0 +1,74 @@
+// Times what the scheduler does to place a job: learn from it, try its options in order, and book the seat.
+// usage: time_placement FLEET JOBS ROUNDS    prints JSON; each round starts on the empty fleet
+#include <fmt/core.h>
+
+#include <chrono>
+
+#include "os/files.h"
+#include "schedule/place.h"
+#include "schedule/scheduler.h"
+#include "spec/fleet_file.h"
+#include "spec/job_file.h"
+#include "syntax/json.h"
+
+namespace allot {
+namespace {
+
+struct Round {
+  double microseconds = 0;
+  std::vector<size_t> by_option;
+};
+
+Round place_all(const Scheduler& empty, const std::vector<Job>& jobs) {
+  Ledger ledger = empty.ledger();
+  Shapes shapes = empty.shapes();
+  Mixes mixes;
+  // Jobs that are alike stand in for one another, as in a queue, so that the time is not that of reading memory.
+  std::map<JobShapes, const Job*> kinds;
+  std::vector<const decltype(kinds)::value_type*> arrivals;
+  for (const Job& job : jobs) arrivals.push_back(&*kinds.try_emplace(shapes.intern(job), &job).first);
+
+  Round round;
+  const auto start = std::chrono::steady_clock::now();
+  for (const auto* arrival : arrivals) {
+    const auto& [options, job] = *arrival;
+    mixes.note(*job, options);
+    for (size_t option = 0; option < options.size(); ++option) {
+      auto seats = place(ledger, *options[option], {}, mixes.of(*options[option]));
+      if (!seats) continue;
+      book(ledger, job->options[option], *seats);
+      round.by_option.resize(options.size());
+      ++round.by_option[option];
+      break;
+    }
+  }
+  const std::chrono::duration<double, std::micro> taken = std::chrono::steady_clock::now() - start;
+  round.microseconds = taken.count() / static_cast<double>(jobs.size());
+  return round;
+}
+
+void run(const std::string& fleet, const std::string& job_file, size_t count) {
+  Scheduler empty;
+  for (Node& node : read_fleet(read_input(fleet), Location::in(fleet), FleetUse::whole).nodes)
+    empty.set_access(empty.put_node(std::move(node)), Access::open);
+  std::vector<Job> jobs;
+  for (const Tree& document : parse_json_values(read_input(job_file))) jobs.push_back(read_job(document).job);
+
+  std::vector<Round> rounds(count);
+  std::ranges::generate(rounds, [&] { return place_all(empty, jobs); });
+  std::ranges::sort(rounds, {}, &Round::microseconds);
+  const Round& median = rounds.at(count / 2);
+  fmt::print("{{\"microseconds\": {}, \"by_option\": [{}]}}\n", median.microseconds,
+             join(median.by_option, ", ", [](size_t placed) { return std::to_string(placed); }));
+}
+
+}  // namespace
+}  // namespace allot
+
+int main(int count, char** arguments) try {
+  if (count != 4) return 2;
+  allot::run(arguments[1], arguments[2], std::stoul(arguments[3]));
+} catch (const std::exception& error) {
+  std::fputs(error.what(), stderr);
+  return 1;
+}
