@@ -18,9 +18,20 @@ target_compile_definitions(allot_library PUBLIC ALLOT_VERSION="${PROJECT_VERSION
 set_target_properties(allot_library PROPERTIES UNITY_BUILD_MODE GROUP)
 foreach(source IN LISTS sources)
   file(RELATIVE_PATH name ${CMAKE_CURRENT_SOURCE_DIR} ${source})
+  string(REGEX REPLACE "^server/routes/" "routes/" name ${name})
   string(REGEX REPLACE "/.*" "" folder ${name})
   set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
 endforeach()
+
+# scripts/build makes the portal's files.
+set(portal ${PROJECT_SOURCE_DIR}/build/web)
+file(GLOB portal_files CONFIGURE_DEPENDS ${portal}/*)
+add_custom_command(
+  OUTPUT portal_files.cpp
+  COMMAND ${CMAKE_COMMAND} -D folder=${portal} -D output=portal_files.cpp -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
+  DEPENDS ${portal_files} ${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
+target_sources(allot_library PRIVATE portal_files.cpp)
+set_source_files_properties(portal_files.cpp PROPERTIES COMPILE_OPTIONS -Wno-overlength-strings)
 
 add_executable(allot main.cpp)
 target_link_libraries(allot PRIVATE allot_library)

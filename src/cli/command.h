@@ -75,6 +75,8 @@ Command cancel_command();
 Command retry_command();
 Command scale_command();
 Command usage_command();
+Command top_command();
+Command web_command();
 Command agent_command();
 Command doctor_command();
 Command cdi_command();

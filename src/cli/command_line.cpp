@@ -32,9 +32,9 @@ Exit codes: 0 yes, 1 no, 2 bad input.
 )";
 
 std::vector<Command> all_commands() {
-  std::vector<Command> commands{run_command(),    submit_command(), plan_command(), jobs_command(), tasks_command(),
-                                status_command(), why_command(),    logs_command(), wait_command(), cancel_command(),
-                                retry_command(),  scale_command(),  usage_command()};
+  std::vector<Command> commands{run_command(),    submit_command(), plan_command(),  jobs_command(), tasks_command(),
+                                status_command(), why_command(),    logs_command(),  wait_command(), cancel_command(),
+                                retry_command(),  scale_command(),  usage_command(), web_command()};
   std::ranges::move(node_commands(), std::back_inserter(commands));
   std::ranges::move(device_commands(), std::back_inserter(commands));
   commands.insert(commands.end(),

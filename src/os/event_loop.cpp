@@ -104,6 +104,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
     if (sending_.empty()) write();
   }
 
+  [[nodiscard]] size_t unsent() const { return waiting_.size() + sending_.size() - sent_; }
+
   void abandon() {
     handlers_ = nullptr;
     abandoned_ = true;
@@ -153,6 +155,7 @@ class SocketStream final : public Stream {
 
   void listen(Handlers handlers) override { connection_->listen(std::move(handlers)); }
   void send(std::string_view bytes) override { connection_->send(bytes); }
+  [[nodiscard]] size_t unsent() const override { return connection_->unsent(); }
 
  private:
   std::shared_ptr<Connection> connection_;
@@ -233,6 +236,8 @@ void EventLoop::drain(Duration patience) {
 void EventLoop::post(std::function<void()> work) { asio::post(reactor_->io, std::move(work)); }
 
 Time EventLoop::now() const { return std::chrono::floor<Duration>(reactor_->booted_at + since_boot()); }
+
+std::chrono::nanoseconds EventLoop::ticks() const { return since_boot(); }
 
 std::unique_ptr<Alarm> EventLoop::alarm(std::function<void()> ring) {
   return std::make_unique<TimerAlarm>(reactor_->io, *this, std::move(ring));

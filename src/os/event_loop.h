@@ -42,6 +42,7 @@ class EventLoop final : public Clock {
   void post(std::function<void()> work);
 
   [[nodiscard]] Time now() const override;
+  [[nodiscard]] std::chrono::nanoseconds ticks() const override;
   std::unique_ptr<Alarm> alarm(std::function<void()> ring) override;
 
   std::unique_ptr<Stream> stream(Fd socket);

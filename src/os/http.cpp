@@ -93,7 +93,7 @@ std::string write_http(const HttpMessage& message) {
           ? fmt::format("HTTP/1.1 {} {}\r\n", code, std::string_view(http::obsolete_reason(http::int_to_status(code))))
           : fmt::format("{} {} HTTP/1.1\r\n", message.method, message.target);
   for (const auto& [name, value] : message.headers) text += fmt::format("{}: {}\r\n", name, value);
-  if (message.status != HttpStatus::switching_protocols)
+  if (message.status != HttpStatus::switching_protocols && !message.endless)
     text += fmt::format("content-length: {}\r\n", message.body.size());
   if (message.last) text += "connection: close\r\n";
   return text + "\r\n" + message.body;

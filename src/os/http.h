@@ -30,7 +30,8 @@ struct HttpMessage {
   HttpStatus status = HttpStatus::ok;
   std::map<std::string, std::string, std::less<>> headers;  ///< By name in lower case.
   std::string body;
-  bool last = false;  ///< The connection closes after this exchange.
+  bool last = false;     ///< The connection closes after this exchange.
+  bool endless = false;  ///< Its body is whatever follows, until then.
 
   [[nodiscard]] std::string header(std::string_view name) const;
 };

@@ -18,17 +18,17 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
   void respond(HttpMessage response) {
     if (!stream_) return;
     response.last = last_;
+    response.headers["x-content-type-options"] = "nosniff";  // A task's output must never be taken for a page.
     stream_->send(write_http(response));
     answering_ = false;
     if (last_) leave();
   }
 
-  std::unique_ptr<Link> upgrade(const std::string& protocol, Variables headers) {
-    headers.insert({{"connection", "upgrade"}, {"upgrade", protocol}});
-    stream_->send(write_http({.status = HttpStatus::switching_protocols, .headers = std::move(headers)}));
-    auto link = link_over(std::move(stream_));
+  std::unique_ptr<Stream> hand_over(const HttpMessage& head) {
+    stream_->send(write_http(head));
+    std::unique_ptr<Stream> stream = std::move(stream_);
     leave();
-    return link;
+    return stream;
   }
 
  private:
@@ -72,7 +72,13 @@ void Responder::operator()(HttpMessage response) const {
 }
 
 std::unique_ptr<Link> Responder::upgrade(const std::string& protocol, Variables headers) const {
-  return connection_.lock()->upgrade(protocol, std::move(headers));
+  headers.insert({{"connection", "upgrade"}, {"upgrade", protocol}});
+  return link_over(
+      connection_.lock()->hand_over({.status = HttpStatus::switching_protocols, .headers = std::move(headers)}));
+}
+
+std::unique_ptr<Stream> Responder::stream(Variables headers) const {
+  return connection_.lock()->hand_over({.headers = std::move(headers), .last = true, .endless = true});
 }
 
 void HttpServer::serve(std::unique_ptr<Stream> stream, Handler handler, HttpReader::Gate gate) {

@@ -19,6 +19,8 @@ class Responder {
   void operator()(HttpMessage response) const;
   /// Agrees to speak `protocol` from here on. Only for use before the handler returns.
   [[nodiscard]] std::unique_ptr<Link> upgrade(const std::string& protocol, Variables headers = {}) const;
+  /// Answers with a body that goes on until either side closes. The same holds.
+  [[nodiscard]] std::unique_ptr<Stream> stream(Variables headers) const;
 
  private:
   std::weak_ptr<HttpConnection> connection_;

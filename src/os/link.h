@@ -25,7 +25,11 @@ class Duplex {
 };
 
 /// Delivers bytes in whatever pieces they arrive.
-class Stream : public Duplex {};
+class Stream : public Duplex {
+ public:
+  /// How much the peer has yet to take, as far as that is known.
+  [[nodiscard]] virtual size_t unsent() const { return 0; }
+};
 
 /// Delivers frames whole, as they were sent.
 class Link : public Duplex {};

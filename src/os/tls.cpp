@@ -75,6 +75,8 @@ class TlsStream final : public Stream {
         {[this, handlers = std::move(handlers)](std::string_view bytes) { receive(bytes, handlers); }, closed});
   }
 
+  [[nodiscard]] size_t unsent() const override { return inner_->unsent(); }
+
   void send(std::string_view bytes) override {
     if (!session_) return inner_->send(bytes);
     session_->encrypt(bytes);

@@ -62,6 +62,14 @@ struct PlanRequest {
   Strings device_env;  ///< Besides the server's.
 };
 
+struct ConvertRequest {
+  std::string text;
+  std::string name;  ///< For messages.
+  std::string format;
+  Variables variables;
+};
+
+BOOST_DESCRIBE_STRUCT(ConvertRequest, (), (text, name, format, variables))
 BOOST_DESCRIBE_STRUCT(JobDocument, (), (job, origin))
 BOOST_DESCRIBE_STRUCT(Submission, (), (key, jobs, context, lossy, direct))
 BOOST_DESCRIBE_STRUCT(RetryRequest, (), (changes))

@@ -75,6 +75,60 @@ struct JobView {
 
 struct JobPage {
   std::vector<JobView> jobs;  ///< The newest first.
+  std::optional<std::string> next;
+};
+
+struct JobEvent {
+  JobId id{};
+  State state = State::queued;
+  TaskCounts tasks;
+};
+
+struct Conversion {
+  std::vector<Tree> jobs;
+  Strings losses;
+  Strings warnings;
+};
+
+/// The fleet and the queue at one moment. Devices are those of the nodes that are connected.
+struct Census {
+  std::int64_t nodes = 0;
+  std::int64_t nodes_up = 0;
+  std::int64_t devices = 0;
+  Thousandths reserved;
+  std::int64_t unhealthy = 0;
+  std::optional<std::int64_t> load_percent;
+  std::int64_t unfinished_jobs = 0;
+  std::int64_t running_tasks = 0;
+  std::int64_t waiting_tasks = 0;
+};
+
+struct Overview : Census {
+  std::string user;
+  std::string role;
+  std::string version;
+  std::string directory;  ///< Where the jobs of a portal's session run.
+};
+
+struct History {
+  struct Step {
+    Time at{};
+    Thousandths devices;
+    Thousandths reserved;
+    std::optional<Thousandths> load_percent;
+    Thousandths running_tasks;
+    Thousandths waiting_tasks;
+    std::int64_t started = 0;  ///< Jobs.
+    std::optional<Duration> mean_wait;
+  };
+
+  Duration step{};
+  std::vector<Step> samples;
+};
+
+struct PortalTicket {
+  std::string ticket;
+  std::string url;  ///< Empty if it is the one that was asked.
 };
 
 struct JobStatus : JobView {
@@ -274,7 +328,17 @@ BOOST_DESCRIBE_STRUCT(AttemptView, (), (id, task, attempt, ended))
 BOOST_DESCRIBE_STRUCT(AttemptPage, (), (attempts))
 BOOST_DESCRIBE_STRUCT(JobView, (),
                       (id, name, state, tasks, options, command, priority, submitted_at, ended_at, user, tenant))
-BOOST_DESCRIBE_STRUCT(JobPage, (), (jobs))
+BOOST_DESCRIBE_STRUCT(JobPage, (), (jobs, next))
+BOOST_DESCRIBE_STRUCT(JobEvent, (), (id, state, tasks))
+BOOST_DESCRIBE_STRUCT(Conversion, (), (jobs, losses, warnings))
+BOOST_DESCRIBE_STRUCT(Census, (),
+                      (nodes, nodes_up, devices, reserved, unhealthy, load_percent, unfinished_jobs, running_tasks,
+                       waiting_tasks))
+BOOST_DESCRIBE_STRUCT(Overview, (Census), (user, role, version, directory))
+BOOST_DESCRIBE_STRUCT(History::Step, (),
+                      (at, devices, reserved, load_percent, running_tasks, waiting_tasks, started, mean_wait))
+BOOST_DESCRIBE_STRUCT(History, (), (step, samples))
+BOOST_DESCRIBE_STRUCT(PortalTicket, (), (ticket, url))
 BOOST_DESCRIBE_STRUCT(JobStatus, (JobView), (reason, sample, ports))
 BOOST_DESCRIBE_STRUCT(WhyView, (), (id, name, state, summary, options))
 BOOST_DESCRIBE_STRUCT(PlannedDevice, (), (index, id, vendor, type, model, share, declared))

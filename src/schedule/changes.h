@@ -43,7 +43,8 @@ struct Changes {
   std::vector<Notice> releases;
   std::vector<ReservationId> cleared;  ///< Those evicted for them have gone, so they may start.
   std::vector<ReservationId> promotions;
-  bool carving = false;  ///< Cells have moved.
+  std::vector<Duration> waits;  ///< Of the jobs that have started for the first time.
+  bool carving = false;         ///< Cells have moved.
 };
 
 }  // namespace allot

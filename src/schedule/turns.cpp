@@ -183,6 +183,7 @@ void Scheduler::assign(LiveJob& live, size_t option, Room room, Time now) {
   book(ledger_, chosen, real);
   for (const ReservationId id : blockers) ledger_.take(reservations_.at(id).seat);
 
+  if (!live.life.progress().started) changes_.waits.push_back(now - live.life.progress().eligible_at.value_or(now));
   std::vector<Attempt> attempts = live.life.begin(real.size());
   for (size_t rank = 0; rank < real.size(); ++rank) {
     const ReservationId id{next_id_++};

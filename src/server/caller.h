@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+
 #include "protocol/submission.h"
 #include "store/schema.h"
 
@@ -11,6 +13,7 @@ struct Caller {
   Role role = Role::admin;
   std::string token;  ///< Its name; empty on a socket.
   std::optional<PilotId> pilot;
+  std::shared_ptr<const Context> session;  ///< In the portal: that of the `allot web` that signed in.
 
   /// An agent is sent other users' environments, so a user cannot be one.
   [[nodiscard]] bool may_act_as(Role needed) const { return role == needed || role == Role::admin; }

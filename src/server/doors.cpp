@@ -9,17 +9,33 @@ Doors::Doors(EventLoop& loop, const Home& home, Store& store, const std::string&
     : loop_(loop), home_(home), store_(store), origin_{own_program(), home.pilots()} {
   if (listen.empty()) return;
   const Address wanted = Address::parse(listen);
-  const std::string key = "port for " + listen;
-  try {
-    socket_ = listen_on({wanted.host, from_tree<int>(store.setting(key).value_or(to_tree(wanted.port)))});
-  } catch (const Failure&) {
-    socket_ = listen_on(wanted);
-  }
+  socket_ = listen_as_before(wanted, "port for " + listen);
   const Address bound = own_address(socket_);
   port_ = {bound.is_wildcard() ? host_name() : wanted.host, bound.port};
   on_loopback_ = bound.is_loopback();
-  store.set(key, to_tree(bound.port));
   credentials();
+}
+
+Fd Doors::listen_as_before(const Address& wanted, const std::string& key) {
+  Fd socket;
+  try {
+    socket = listen_on({wanted.host, from_tree<int>(store_.setting(key).value_or(to_tree(wanted.port)))});
+  } catch (const Failure&) {
+    socket = listen_on(wanted);
+  }
+  store_.set(key, to_tree(own_address(socket).port));
+  return socket;
+}
+
+std::string Doors::open_portal() {
+  if (portal_) return portal_url_;
+  Fd listener = listen_as_before({"127.0.0.1", 0}, "port for the portal");
+  portal_url_ = "http://" + own_address(listener).text();
+  portal_ = loop_.on_connection(std::move(listener), [this](Fd socket) {
+    tune(socket);
+    accept_(loop_.stream(std::move(socket)));
+  });
+  return portal_url_;
 }
 
 void Doors::open(Accept accept, std::function<void()> changed) {

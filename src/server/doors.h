@@ -19,6 +19,9 @@ class Doors final : public Outside {
   /// `accept` gets each connection, with TLS taken off. `changed` is called when a tunnel opens or fails.
   void open(Accept accept, std::function<void()> changed);
 
+  /// A further port, on loopback, for browsers on this machine. Returns its URL.
+  std::string open_portal();
+
   // All empty if there is no port.
   /// For programs on this machine.
   [[nodiscard]] std::string url() const;
@@ -43,6 +46,7 @@ class Doors final : public Outside {
   };
 
   [[nodiscard]] bool needs_tunnel(const Site& site) const { return site.needs_tunnel(!public_host().empty()); }
+  Fd listen_as_before(const Address& wanted, const std::string& key);
   void dig(const Site& site, Passage& passage);
   const Credentials& credentials();
   std::string secure_url(const Address& address) {
@@ -60,6 +64,8 @@ class Doors final : public Outside {
   Accept accept_;
   std::function<void()> changed_;
   std::unique_ptr<Subscription> listener_;
+  std::string portal_url_;
+  std::unique_ptr<Subscription> portal_;
   std::map<std::string, Passage> passages_;
 };
 

@@ -11,9 +11,9 @@
 #include "os/log.h"
 #include "os/process.h"
 #include "os/socket.h"
-#include "server/api.h"
 #include "server/doors.h"
 #include "server/local_agents.h"
+#include "server/routes/api.h"
 
 namespace allot {
 namespace {
@@ -82,8 +82,9 @@ void serve(EventLoop& loop, const Home& home, const StartRequest& request,
   LocalAgents agents(loop, home, roster, server.agents());
 
   const std::string own_socket = "unix://" + home.socket().string();
-  const Identity identity{getpid(), doors.url().empty() ? own_socket : doors.url(), own_socket, doors.fingerprint(),
-                          doors.join_url()};
+  const Identity identity{getpid(),         doors.url().empty() ? own_socket : doors.url(),
+                          own_socket,       doors.fingerprint(),
+                          doors.join_url(), [&] { return doors.open_portal(); }};
   HttpServer http;
   const auto serve_as = [&](Fd socket, const Caller& caller) {
     http.serve(loop.stream(std::move(socket)), [&, caller](const HttpMessage& message, const Responder& respond) {
@@ -91,7 +92,7 @@ void serve(EventLoop& loop, const Home& home, const StartRequest& request,
     });
   };
   const auto caller_of = [&](const HttpMessage& message) {
-    return authenticate(store, message.header("authorization"));
+    return authenticate(store, server.sessions(), message.header("authorization"), loop.now());
   };
   const auto serve_by_token = [&](std::unique_ptr<Stream> stream) {
     http.serve(
@@ -99,7 +100,7 @@ void serve(EventLoop& loop, const Home& home, const StartRequest& request,
         [&](const HttpMessage& message, const Responder& respond) {
           answer(server, identity, caller_of(message), message, respond);
         },
-        [&](const HttpMessage& head) { return caller_of(head).has_value(); });
+        [&](const HttpMessage& head) { return caller_of(head) || is_for_anyone(head); });
   };
   const auto serve_anyone = [&](Fd socket) {
     if (const auto account = peer_account(socket.get()))

@@ -53,8 +53,10 @@ void Server::settle() {
   if (becomes_ready) restore_tenants(state_);
   scheduler.set_pause(reason_to_pause());
   const Time now = state_.clock.now();
+  const std::chrono::nanoseconds began = state_.clock.ticks();
   const Changes changes = scheduler.schedule(now);
-  state_.touched = false;
+  const bool has_news = std::exchange(state_.touched, false) || !changes.jobs.empty();
+  if (has_news && ready_) statistics_.observe(changes, state_.clock.ticks() - began);
   state_.store.record(changes, scheduler, now);
   const Time next_look = ready_ ? pilots_.decide(!stopping_ && !paused_) : never;
   couriers_.decide(!stopping_ && !paused_);
@@ -66,6 +68,7 @@ void Server::settle() {
   if (ready_) pilots_.act();
   nodes_.tidy();
   attachments_.carry_out(changes);
+  events_.carry_out(changes, has_news);
   waiters_.carry_out(changes);
   for (const Changes::JobUpdate& update : changes.jobs) {
     if (has_ended(update.state)) jobs_.forget(update.id);
@@ -81,6 +84,15 @@ void Server::settle() {
     for (const auto& done : std::exchange(when_stopped_, {})) done();
     hooks_.leave(Departure::stopped);
   }
+}
+
+void Server::catch_up() {
+  if (state_.touched) settle();
+}
+
+void Server::expel(const std::function<bool(const Caller&)>& which) {
+  events_.expel(which);
+  sessions_.end(which);
 }
 
 std::string Server::reason_to_pause() const {
@@ -105,7 +117,7 @@ void Server::note_use() {
 }
 
 bool Server::has_work() const {
-  if (pilots_.any_pilot() || couriers_.any()) return true;
+  if (pilots_.any_pilot() || couriers_.any() || events_.has_listeners()) return true;
   return paused_ ? !state_.scheduler.reservations().all().empty() : !state_.scheduler.jobs().empty();
 }
 
@@ -118,7 +130,7 @@ void Server::resume() {
 void Server::prepare_for_run() {
   if (stopping_) fail("the server is stopping");
   resume();
-  settle();
+  catch_up();
 }
 
 void Server::stop(std::function<void()> done) {

@@ -2,7 +2,10 @@
 
 #include "server/attachments.h"
 #include "server/couriers.h"
+#include "server/events.h"
 #include "server/pilots.h"
+#include "server/sessions.h"
+#include "server/statistics.h"
 #include "server/waiters.h"
 
 namespace allot {
@@ -33,11 +36,15 @@ class Server {
 
   /// Runs the cycle now.
   void settle();
+  /// The same, if anything has happened since the last.
+  void catch_up();
   /// A client asked for something, so this is no time to leave.
   void note_use();
   void resume();
   /// Ends and requeues every task, ends the pilots, calls `done`, and leaves.
   void stop(std::function<void()> done = {});
+  /// Ends these callers' sessions and event streams.
+  void expel(const std::function<bool(const Caller&)>& which);
   void step_aside() const { hooks_.leave(Departure::restarting); }
 
   ServerState& state() { return state_; }
@@ -48,6 +55,9 @@ class Server {
   Attachments& attachments() { return attachments_; }
   Pilots& pilots() { return pilots_; }
   Waiters& waiters() { return waiters_; }
+  Events& events() { return events_; }
+  Sessions& sessions() { return sessions_; }
+  [[nodiscard]] const Statistics& statistics() const { return statistics_; }
   [[nodiscard]] ServerStatus status() const;
 
  private:
@@ -74,6 +84,9 @@ class Server {
   Waiters waiters_;
   Pilots pilots_;
   Couriers couriers_;
+  Events events_{state_.clock, [this] { note_use(); }};
+  Sessions sessions_;
+  Statistics statistics_{state_, nodes_, health_};
   std::unique_ptr<Alarm> returns_;  // Ends the wait for the last server's agents.
   std::unique_ptr<Alarm> idle_;
 };

@@ -45,6 +45,7 @@ void change_tenants(ServerState& state, std::vector<Tenant> tenants) {
   if (!std::ranges::all_of(tenants, is_kept)) check_cells_fit(tenants, nodes);
   state.store.set("tenants", write_tenants(tenants));
   state.scheduler.set_tenants(std::move(tenants));
+  state.touch();
 }
 
 TenantList view_tenants(const ServerState& state) {

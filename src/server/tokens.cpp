@@ -20,11 +20,11 @@ TokenView create_token(Store& store, const TokenRequest& request, Time now, std:
   return {name, name_of(request.role), now, secret, user};
 }
 
-std::optional<Caller> authenticate(Store& store, std::string_view authorization) {
+std::optional<Caller> authenticate(Store& store, const Sessions& sessions, std::string_view authorization, Time now) {
   const Strings words = split(authorization, " ");
-  const auto known =
-      words.size() == 2 && lower(words.front()) == "bearer" ? store.token(sha256(words.back())) : std::nullopt;
-  if (!known) return std::nullopt;
+  if (words.size() != 2 || lower(words.front()) != "bearer") return std::nullopt;
+  const std::optional<TokenRecord> known = store.token(sha256(words.back()));
+  if (!known) return sessions.find(words.back(), now);
   return Caller{known->user, enum_named<Role>(known->role), known->name, known->pilot};
 }
 

@@ -234,11 +234,14 @@ std::optional<JobRecord> Store::job(JobId id) {
   return only(read_jobs(database_.query(select_jobs + "WHERE id = ?", id)));
 }
 
-std::vector<JobRecord> Store::jobs(JobId before, const std::vector<State>& states, size_t limit) {
-  const std::string sql =
-      select_jobs +
-      "WHERE id < ?1 AND (?2 = '[]' OR state IN (SELECT value FROM json_each(?2))) ORDER BY id DESC LIMIT ?3";
-  return read_jobs(database_.query(sql, before, states, limit));
+std::vector<JobRecord> Store::jobs(const JobFilter& filter, size_t limit) {
+  const bool only_unfinished = !filter.states.empty() && std::ranges::none_of(filter.states, has_ended);
+  const std::string sql = select_jobs + (only_unfinished ? "WHERE ended_at IS NULL AND " : "WHERE ") +
+                          "id > ?1 AND id < ?2 AND (?3 = '[]' OR state IN (SELECT value FROM json_each(?3))) AND "
+                          "(?4 = '' OR id = ?4 OR instr(lower(name), ?4) OR instr(lower(tenant), ?4) OR "
+                          "submission IN (SELECT id FROM submissions WHERE instr(lower(user), ?4))) "
+                          "ORDER BY id DESC LIMIT ?5";
+  return read_jobs(database_.query(sql, filter.after, filter.before, filter.states, lower(filter.search), limit));
 }
 
 TaskTable Store::tasks(JobId id) {

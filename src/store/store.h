@@ -33,6 +33,13 @@ struct JobRecord {
   std::string tenant;
 };
 
+struct JobFilter {
+  JobId after{};
+  JobId before{};
+  std::vector<State> states;  ///< Empty for any.
+  std::string search;         ///< An id, or part of a name, user or tenant.
+};
+
 /// Thousandths of a device, by model.
 using DeviceAmounts = std::map<std::string, Milli>;
 
@@ -144,8 +151,8 @@ class Store {
       const std::function<size_t(JobId)>& scopes_of);
 
   [[nodiscard]] std::optional<JobRecord> job(JobId id);
-  /// The newest first; `states` may be empty for any.
-  [[nodiscard]] std::vector<JobRecord> jobs(JobId before, const std::vector<State>& states, size_t limit);
+  /// The newest first.
+  [[nodiscard]] std::vector<JobRecord> jobs(const JobFilter& filter, size_t limit);
   [[nodiscard]] TaskTable tasks(JobId id);
   [[nodiscard]] std::optional<AttemptRecord> attempt(JobId job, AttemptId id);
   [[nodiscard]] std::optional<AttemptRecord> attempt(JobId job, TaskIndex task, int number);

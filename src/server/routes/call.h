@@ -1,12 +1,14 @@
 #pragma once
 
-#include "server/api.h"
+#include "server/routes/api.h"
 #include "syntax/json.h"
+#include "syntax/json_schema.h"
 
 // What the files that hold routes share.
 namespace allot {
 
 constexpr std::int64_t any_number = std::numeric_limits<std::int64_t>::max();
+constexpr std::int64_t longest_page = 10'000;
 
 template <class View>
 HttpMessage json(const View& view, HttpStatus status = HttpStatus::ok) {
@@ -14,6 +16,9 @@ HttpMessage json(const View& view, HttpStatus status = HttpStatus::ok) {
           .headers = {{"content-type", "application/json"}},
           .body = write_public_json(to_tree(view)) + '\n'};
 }
+
+/// Turns what `work` throws at bad input, or at what cannot be done, into an answer.
+void or_refuse(const Responder& respond, const std::function<void()>& work);
 
 struct Call {
   Server& server;
@@ -35,23 +40,46 @@ struct Call {
   [[nodiscard]] std::string parameter(std::string_view name) const;
   [[nodiscard]] std::int64_t number(std::string_view name, std::int64_t otherwise,
                                     std::int64_t most = any_number) const;
+  [[nodiscard]] Duration duration(std::string_view name, Duration otherwise) const;
   [[nodiscard]] size_t limit() const;
   [[nodiscard]] std::vector<State> states() const;
-  /// Answers with the job as it is once the change is on disk.
-  void respond_settled() const;
   /// Nothing, once it has told a caller that speaks another protocol so.
   [[nodiscard]] std::unique_ptr<Link> upgrade(Variables headers = {}) const;
 };
 
-struct Route {
-  std::string_view method;
-  std::string_view pattern;
-  void (*handle)(const Call&);
-  Role role = Role::admin;
-  bool for_owner = false;  ///< Of the job that its first star names.
+enum class Audience : std::uint8_t {
+  anyone,  ///< With no token.
+  users,
+  owner,  ///< Of the job that the path names.
+  agents,
+  admins,
 };
 
-/// Those about nodes, devices, agents, tokens and pilots.
-std::vector<Route> fleet_routes();
+/// The OpenAPI document is made from these, so it cannot fall behind the server.
+struct Route {
+  using Schema = Tree (*)(Direction);
+
+  std::string_view method;
+  std::string_view path;  ///< Under /api/v1, unless it starts with a slash. A segment in braces stands for any.
+  void (*handle)(const Call&);
+  Audience audience = Audience::admins;
+  std::string_view summary;  ///< Empty for one that is allot's own, and may change.
+  Schema gives = nullptr;
+  Schema takes = nullptr;
+  std::vector<std::string_view> parameters;
+  std::string_view content_type = "application/json";
+
+  [[nodiscard]] std::string full_path() const { return (path.starts_with('/') ? "" : "/api/v1/") + std::string(path); }
+};
+
+using Routes = std::vector<Route>;
+
+Routes job_routes();
+/// Those about nodes, devices, agents, tokens, tenants and pilots.
+Routes fleet_routes();
+/// Those about the server itself, and for watching it.
+Routes server_routes();
+Routes portal_routes();
+const Routes& all_routes();
 
 }  // namespace allot

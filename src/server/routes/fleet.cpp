@@ -1,5 +1,5 @@
-#include "server/call.h"
 #include "server/fleet_views.h"
+#include "server/routes/call.h"
 #include "server/tenants.h"
 #include "spec/tenant_list.h"
 
@@ -72,6 +72,7 @@ void revoke_token(const Call& call) {
   call.state().store.remove_token(name);
   call.server.settle();
   call.server.agents().expel(name);
+  call.server.expel([&](const Caller& each) { return each.token == name; });
   get_tokens(call);
 }
 
@@ -125,24 +126,34 @@ void remove_site(const Call& call) {
 
 }  // namespace
 
-std::vector<Route> fleet_routes() {
-  return {{"GET", "nodes", get_nodes, Role::user},
-          {"POST", "nodes/drain", drain_nodes},
-          {"POST", "nodes/restore", restore_nodes},
-          {"POST", "nodes/remove", remove_nodes},
-          {"GET", "devices", get_devices, Role::user},
-          {"POST", "devices/drain", drain_devices},
-          {"POST", "devices/restore", restore_devices},
-          {"GET", "agent", join_agent, Role::agent},
-          {"GET", "tokens", get_tokens},
-          {"POST", "tokens", post_token},
-          {"POST", "tokens/*/revoke", revoke_token},
-          {"GET", "tenants", get_tenants, Role::user},
-          {"POST", "tenants", put_tenants},
-          {"POST", "tenants/*/remove", remove_tenant},
-          {"GET", "pilots", get_pilots},
-          {"POST", "sites", add_sites},
-          {"POST", "sites/*/remove", remove_site}};
+Routes fleet_routes() {
+  using enum Audience;
+  return {
+      {"GET", "nodes", get_nodes, users, "List nodes, with their devices", schema_of<NodeList>},
+      {"POST", "nodes/drain", drain_nodes, admins, "Start no more tasks on nodes", schema_of<NodeList>,
+       schema_of<NodeRequest>},
+      {"POST", "nodes/restore", restore_nodes, admins, "End the drain of nodes", schema_of<NodeList>,
+       schema_of<NodeRequest>},
+      {"POST", "nodes/remove", remove_nodes, admins, "Forget nodes that are gone", schema_of<NodeList>,
+       schema_of<NodeRequest>},
+      {"GET", "devices", get_devices, users, "List devices", schema_of<DeviceList>},
+      {"POST", "devices/drain", drain_devices, admins, "Take devices out of service", schema_of<DeviceList>,
+       schema_of<DeviceRequest>},
+      {"POST", "devices/restore", restore_devices, admins, "Put devices back in service", schema_of<DeviceList>,
+       schema_of<DeviceRequest>},
+      {"GET", "agent", join_agent, agents},
+      {"GET", "tokens", get_tokens, admins, "List tokens", schema_of<TokenList>},
+      {"POST", "tokens", post_token, admins, "Create a token", schema_of<TokenView>, schema_of<TokenRequest>},
+      {"POST", "tokens/{name}/revoke", revoke_token, admins, "Revoke a token", schema_of<TokenList>},
+      {"GET", "tenants", get_tenants, users, "List tenants, with their cells and use", schema_of<TenantList>},
+      {"POST", "tenants", put_tenants, admins, "Add or change tenants", schema_of<TenantList>,
+       schema_of<TenantRequest>},
+      {"POST", "tenants/{name}/remove", remove_tenant, admins, "Remove a tenant", schema_of<TenantList>},
+      {"GET", "pilots", get_pilots, admins, "List sites and pilots", schema_of<PilotList>, nullptr, {"ended"}},
+      {"POST", "sites", add_sites, admins, "Let the server start pilots on sites", schema_of<PilotList>,
+       schema_of<SiteRequest>},
+      {"POST", "sites/{name}/remove", remove_site, admins, "Remove a site, and end its pilots", schema_of<PilotList>},
+  };
 }
 
 }  // namespace allot
