@@ -1,0 +1,143 @@
+"""All that can be asked of a server."""
+
+from __future__ import annotations
+
+import re
+import uuid
+import warnings
+from collections.abc import Iterable, Iterator
+from typing import Any, Literal
+
+from ._context import own_context
+from ._errors import AllotWarning, ConflictError, InputError
+from ._future import Future, cancel_and_await
+from ._job import Job, document_of
+from ._logs import LogReader
+from ._server import LONGEST_PAGE, Server
+from ._views import ENDED, PlannedJob, State, Status, Task, Why, read
+from ._watcher import Watcher
+
+
+class Client:
+    """The way to one server. Threads can share it, and it needs no closing.
+
+    `url` and `token` default to $ALLOT_SERVER and $ALLOT_TOKEN. With no URL it is the personal server, which is
+    started whenever it is needed. `patience` is how many seconds to wait for a server that has gone away.
+
+    An `id` is a job's, such as "7", a task's, such as "7.3", or a Future.
+    """
+
+    def __init__(self, url: str | None = None, token: str | None = None, *, patience: float = 300) -> None:
+        self._server = Server(url, token, patience)
+        self._watcher = Watcher(self._server)
+
+    def submit(self, job: Job, *, key: str | None = None, lossy: bool = False) -> Future:
+        """Queues one job, as `submit_all` does many."""
+        return self._submit([job], key, lossy)[0]
+
+    def submit_all(self, jobs: Iterable[Job], *, key: str | None = None, lossy: bool = False) -> list[Future]:
+        """Queues all of the jobs or none, with this process's directory and environment. They outlive it.
+
+        A `key` that this user has sent before queues nothing, and gives futures of the jobs that it queued then.
+        `lossy` accepts jobs that ask for what allot cannot honour.
+        """
+        return self._submit(jobs, key, lossy)
+
+    def future(self, id: str | int) -> Future:
+        """Awaits a job that was submitted before, by anyone."""
+        if "." in (id := _checked(id)):
+            raise InputError(f"{id} is a task, and only a job has a future")
+        status = self._server.get(f"jobs/{id}")
+        if status["state"] not in ENDED:
+            self._server.post("server/resume")
+        return self._await(status)
+
+    def retry(self, id: str | int | Future, **changes: Any) -> Future:
+        """Queues again what failed or was cancelled, with changes to the job's keys. Gives a new future of the job."""
+        request = {"changes": document_of(Job(**changes))}
+        return self._await(self._server.post(f"jobs/{_checked(id)}/retry", request))
+
+    def cancel(self, id: str | int | Future) -> Status:
+        """Stops a job or task, and waits up to 2 s for it to be gone."""
+        return read(Status, cancel_and_await(self._server, _checked(id)))
+
+    def status(self, id: str | int | Future) -> Status:
+        """How a job or task stands now."""
+        return read(Status, self._server.get(f"jobs/{_checked(id)}"))
+
+    def tasks(self, id: str | int | Future, *, state: State | None = None) -> list[Task]:
+        """Each task's node, option, devices, exit code and cause, in the order of their indices."""
+        tasks: list[Task] = []
+        start = 0
+        while start is not None:
+            page = self._server.get(f"jobs/{_checked(id)}/tasks", state=state, limit=LONGEST_PAGE, **{"from": start})
+            tasks += (read(Task, task) for task in page["tasks"])
+            start = page["next"]
+        return tasks
+
+    def why(self, id: str | int | Future) -> Why:
+        """Why a job waits: for each option, what it wants, what is offered, who holds it, and what would help."""
+        return read(Why, self._server.get(f"jobs/{_checked(id)}/why"))
+
+    def logs(self, id: str | int | Future, *, channel: Literal["out", "err"] | None = None) -> str:
+        """The output and errors of every attempt so far, task by task."""
+        return LogReader(self._server, _checked(id), channel).whole()
+
+    def follow(self, id: str | int | Future, *, channel: Literal["out", "err"] | None = None) -> Iterator[str]:
+        """The lines of the logs, without their newlines: from the start, as they come, until the job or task ends."""
+        return LogReader(self._server, _checked(id), channel).follow()
+
+    def plan(self, jobs: Iterable[Job]) -> list[PlannedJob]:
+        """Where the jobs would start now, in order, or why not. Nothing runs."""
+        plan = self._server.post("plan", {"jobs": _documents(jobs)})
+        _pass_on(plan["warnings"], depth=1)
+        return [read(PlannedJob, job) for job in plan["jobs"]]
+
+    def _submit(self, jobs: Iterable[Job], key: str | None, lossy: bool) -> list[Future]:
+        if key is not None and not (isinstance(key, str) and key):
+            raise InputError(f"a key is some text, not {key!r}")
+        if not (documents := _documents(jobs)):
+            return []
+        # There is always a key, so that a request that gets no answer can be repeated.
+        submission = {"key": key or uuid.uuid4().hex, "jobs": documents, "context": own_context(), "lossy": lossy}
+        receipt = self._server.post("jobs", submission)
+        if len(receipt["jobs"]) != len(documents):
+            raise ConflictError(
+                f"the key {key!r} was used for another submission, of {len(receipt['jobs'])} and not "
+                f"{len(documents)} jobs; nothing was queued"
+            )
+        _pass_on(receipt["warnings"], depth=2)
+        futures = [Future(self._server, str(job["id"]), job["name"]) for job in receipt["jobs"]]
+        self._watcher.watch(futures)
+        return futures
+
+    def _await(self, status: dict[str, Any]) -> Future:
+        future = Future(self._server, status["id"], status["name"])
+        future._hear(status)
+        if not future.done():
+            self._watcher.watch([future], may_be_rerun=True)
+        return future
+
+
+def _checked(id: str | int | Future) -> str:
+    """Nothing else may become part of a route."""
+    text = id.id if isinstance(id, Future) else id
+    if not isinstance(text, (str, int)) or not re.fullmatch(r"[0-9]+(\.[0-9]+)?", str(text)):
+        raise InputError(f"{id!r} is not an id such as '7', or '7.0' for a task")
+    return str(text)
+
+
+def _documents(jobs: Iterable[Job]) -> list[dict[str, Any]]:
+    if isinstance(jobs, Job):
+        raise InputError("expected several jobs, but got one; put it in a list")
+    documents: list[dict[str, Any]] = [{"job": document_of(job)} for job in jobs]
+    if len(documents) > 1:  # So that a refusal says which.
+        for index, document in enumerate(documents):
+            document["origin"] = f"jobs[{index}]"
+    return documents
+
+
+def _pass_on(doubts: list[str], depth: int) -> None:
+    """Blames the user's line, which is `depth` calls above the caller's."""
+    for doubt in doubts:
+        warnings.warn(doubt, AllotWarning, stacklevel=depth + 2)

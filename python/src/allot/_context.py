@@ -1,0 +1,33 @@
+"""What a task takes over from the process that submits it."""
+
+import os
+import re
+import resource
+from pathlib import Path
+from typing import Any
+
+from ._errors import InputError
+
+
+def own_context() -> dict[str, Any]:
+    try:
+        directory = os.getcwdb()
+    except OSError as error:
+        raise InputError(f"cannot find the current directory: {error.strerror}") from None
+    return {
+        "directory": _text(directory),
+        "environment": {_text(name): _text(value) for name, value in os.environb.items()},
+        "umask": _umask(),
+        "open_files": resource.getrlimit(resource.RLIMIT_NOFILE)[0],
+    }
+
+
+def _text(raw: bytes) -> str:
+    """Whatever the locale, this goes back to the same bytes when the request is written."""
+    return raw.decode(errors="surrogateescape")
+
+
+def _umask() -> int:
+    # os.umask() reads it only by changing it, under the feet of other threads.
+    found = re.search(rb"^Umask:\s*(\d+)", Path("/proc/self/status").read_bytes(), re.MULTILINE)
+    return int(found[1], 8) if found else 0o022

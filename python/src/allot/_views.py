@@ -1,0 +1,147 @@
+"""What the server answers, with the names that `--json` prints. Times are seconds since 1970."""
+
+from dataclasses import dataclass, is_dataclass
+from functools import cache
+from typing import Any, Callable, Literal, Optional, TypeVar, get_args, get_origin, get_type_hints
+
+State = Literal["queued", "running", "succeeded", "failed", "cancelled"]
+ENDED = ("succeeded", "failed", "cancelled")
+
+
+@dataclass(frozen=True)
+class TaskCounts:
+    queued: int
+    running: int
+    succeeded: int
+    failed: int
+    cancelled: int
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """How a job ended."""
+
+    id: str
+    name: str
+    tasks: TaskCounts
+
+
+@dataclass(frozen=True)
+class Task:
+    """A task, as of its latest attempt."""
+
+    id: str
+    index: int
+    state: State
+    attempt: int  # From 1; 0 if it has had none.
+    node: Optional[str]
+    option: Optional[int]  # From 1.
+    devices: list[str]
+    exit_code: Optional[int]
+    cause: str
+    started_at: Optional[float]
+    ended_at: Optional[float]
+
+
+@dataclass(frozen=True)
+class Port:
+    task: str
+    name: str
+    host: str
+    port: int
+
+
+@dataclass(frozen=True)
+class Status:
+    """A job, or one task of it."""
+
+    id: str
+    name: str
+    state: State
+    reason: str  # Why it waits, or why it did not succeed.
+    tasks: TaskCounts
+    options: list[str]
+    command: list[str]
+    priority: int
+    user: str
+    tenant: str
+    submitted_at: float
+    ended_at: Optional[float]
+    sample: list[Task]  # A few tasks: failed and running ones first.
+    ports: list[Port]
+
+
+@dataclass(frozen=True)
+class Finding:
+    """What some nodes offer, and who is in the way."""
+
+    nodes: str
+    node_count: int
+    never: bool
+    offered: str
+    held_by: str
+
+
+@dataclass(frozen=True)
+class OptionReport:
+    option: int
+    wanted: str
+    verdict: Literal["fits", "busy", "held", "patient", "never"]
+    summary: str
+    findings: list[Finding]
+    other_nodes: int
+    help: list[str]
+
+
+@dataclass(frozen=True)
+class Why:
+    id: str
+    name: str
+    state: State
+    summary: str
+    options: list[OptionReport]
+
+
+@dataclass(frozen=True)
+class PlannedDevice:
+    index: int
+    id: str
+    vendor: str
+    type: str
+    model: str
+    share: float
+    declared: bool
+
+
+@dataclass(frozen=True)
+class PlannedTask:
+    index: int
+    node: str
+    option: int
+    env: dict[str, str]
+    devices: list[PlannedDevice]
+
+
+@dataclass(frozen=True)
+class PlannedJob:
+    name: str
+    placed: bool
+    reasons: list[str]
+    tasks: list[PlannedTask]
+    waiting: int  # Tasks that would not start now.
+    options: list[OptionReport]  # Those that were passed over.
+
+
+View = TypeVar("View")
+_fields_of: Callable[[Any], dict[str, Any]] = cache(get_type_hints)
+
+
+def read(view: type[View], data: dict[str, Any]) -> View:
+    """Passes over the keys that a later server has added."""
+    return view(**{name: _read_field(kind, data[name]) for name, kind in _fields_of(view).items()})
+
+
+def _read_field(kind: Any, value: Any) -> Any:
+    if get_origin(kind) is list:
+        return [_read_field(get_args(kind)[0], item) for item in value]
+    return read(kind, value) if isinstance(kind, type) and is_dataclass(kind) else value
