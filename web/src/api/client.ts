@@ -1,0 +1,27 @@
+import { rememberedStore } from "../store";
+
+/** Not a cookie, since browsers send those to every port of a host, and on other sites' behalf. */
+export const token = rememberedStore("allot.token");
+
+/** Asks the server. A refusal is thrown, in the server's own words. */
+export async function request(route: string, init: RequestInit = {}, bearer = token.value): Promise<Response> {
+  const headers = new Headers(init.body ? { "Content-Type": "application/json" } : {});
+  if (bearer) headers.set("Authorization", `Bearer ${bearer}`);
+  const response = await fetch(`/api/v1${route}`, { ...init, headers, cache: "no-store" }).catch(() => {
+    throw new Error("The server does not answer.");
+  });
+  if (response.ok) return response;
+  if (response.status === 401 && bearer === token.value) token.set("");
+  const problem = (await response.json().catch(() => ({}))) as { error?: string };
+  throw new Error(problem.error ?? `The server answered ${response.status}.`);
+}
+
+export async function get<T>(route: string, signal?: AbortSignal): Promise<T> {
+  return (await (await request(route, { signal })).json()) as T;
+}
+
+export async function post<T>(route: string, body: object = {}, signal?: AbortSignal): Promise<T> {
+  return (await (await request(route, { method: "POST", body: JSON.stringify(body), signal })).json()) as T;
+}
+
+export const messageOf = (error: unknown) => (error instanceof Error ? error.message : String(error));

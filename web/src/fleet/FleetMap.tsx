@@ -1,0 +1,100 @@
+import { linkWith } from "../address";
+import type { Node } from "../api/types";
+import { count, memory, number } from "../format";
+import { onArrowKey } from "../ui/arrowKeys";
+import { Badge } from "../ui/Badge";
+import { Meter } from "../ui/Meter";
+import { conditionOf, groupByModel, type Group } from "./devices";
+import { tiles, type Lens } from "./tiles";
+import type { Holders } from "./useFleet";
+
+/** Past so many nodes, names give way, so that the whole fleet still fits a screen or two. */
+const mostNamed = 64;
+const mostInOneColumn = 8;
+
+interface Props {
+  nodes: Node[];
+  holders: Holders;
+  lens: Lens;
+  selected?: string;
+  spotlight?: string;
+}
+
+export function FleetMap({ nodes, selected, ...options }: Props) {
+  const groups = groupByModel(nodes);
+  const dense = nodes.length > mostNamed;
+  // The map is one stop for Tab; arrow keys move within it.
+  const rows = groups.flatMap((group) => group.rows);
+  const entrance = rows.find(({ node }) => node.name === selected) ?? rows[0];
+
+  function nodeRow(row: Group["rows"][number]) {
+    const { node, devices } = row;
+    return (
+      <a
+        key={node.name}
+        class="node"
+        href={linkWith({ node: node.name })}
+        aria-label={`${node.name}, ${node.state}, ${freeOf([row])} of ${count(devices.length, "device")} free`}
+        aria-current={node.name === selected}
+        tabIndex={row === entrance ? 0 : -1}
+        data-stop
+      >
+        {!dense && (
+          <span class="node-name">
+            <span class="clipped">{node.name}</span>
+            {node.state !== "up" && <Badge state={node.state} />}
+          </span>
+        )}
+        {devices.length > 0 ? (
+          <span class="tiles">{tiles(node, devices, options)}</span>
+        ) : (
+          <Meter
+            parts={[{ label: "CPUs reserved", amount: node.cpus - node.free_cpus, tone: "active" }]}
+            total={node.cpus}
+          />
+        )}
+      </a>
+    );
+  }
+
+  return (
+    <div class="fleet-map" data-dense={dense} data-spotlight={options.spotlight} onKeyDown={onArrowKey}>
+      {groups.map((group) => (
+        <section key={group.key} class="card group" data-wide={dense || group.rows.length > mostInOneColumn}>
+          <GroupHeading {...group} />
+          <div class="nodes">{group.rows.map(nodeRow)}</div>
+        </section>
+      ))}
+    </div>
+  );
+}
+
+const freeOf = (rows: Group["rows"]) =>
+  rows.flatMap(({ node, devices }) => devices.filter((device) => conditionOf(device, node) === "free")).length;
+
+function GroupHeading({ example, rows, size }: Group) {
+  if (!example) {
+    return (
+      <header class="spread">
+        <h2>No devices</h2>
+        <small>CPUs reserved</small>
+      </header>
+    );
+  }
+  const { vendor, type, model, memory_mib, declared } = example;
+  return (
+    <header class="spread">
+      <div class="clipped">
+        <h2 class="clipped">{model || type}</h2>
+        <small>
+          {[`${vendor}/${type}`, memory_mib > 0 && memory(memory_mib), declared && "declared"]
+            .filter(Boolean)
+            .join(" · ")}
+        </small>
+      </div>
+      <small class="free">
+        <strong>{number(freeOf(rows))}</strong> of {number(size)} free
+      </small>
+    </header>
+  );
+}

@@ -1,0 +1,95 @@
+import { X } from "lucide-preact";
+import { jobLink, linkWith } from "../address";
+import type { Device, Node } from "../api/types";
+import { count, memory, number, percent } from "../format";
+import { Badge } from "../ui/Badge";
+import { Card } from "../ui/Card";
+import { Gauge } from "../ui/Meter";
+import { Notice } from "../ui/Notice";
+import { tiles } from "./tiles";
+import type { Holders } from "./useFleet";
+
+export function NodePanel({ node, holders }: { node: Node; holders: Holders }) {
+  const cpus = node.cpus - node.free_cpus;
+  const mib = node.memory_mib - node.free_memory_mib;
+  const tools = (
+    <>
+      <Badge state={node.state} />
+      <a class="button quiet" href={linkWith({ node: null })} aria-label="Close">
+        <X />
+      </a>
+    </>
+  );
+  return (
+    <Card title={node.name} tools={tools}>
+      <Notice tone="warning">{node.reason}</Notice>
+      <Gauge label="CPUs reserved" amount={cpus} total={node.cpus} text={`${number(cpus)} of ${number(node.cpus)}`} />
+      <Gauge
+        label="Memory reserved"
+        amount={mib}
+        total={node.memory_mib}
+        text={`${memory(mib)} of ${memory(node.memory_mib)}`}
+      />
+      <div class="row wrapping">
+        <span class="chip">{count(node.tasks, "task")}</span>
+        {node.declared && <span class="chip">declared</span>}
+        {Object.entries(node.attributes).map(([name, value]) => (
+          <span key={name} class="chip">
+            {name}: {String(value)}
+          </span>
+        ))}
+      </div>
+      <ul>
+        {node.devices.map((device) => (
+          <li key={device.id} class="device">
+            {tiles(node, [device], { holders })}
+            <DeviceFacts device={device} holders={holders} />
+          </li>
+        ))}
+      </ul>
+    </Card>
+  );
+}
+
+function DeviceFacts({ device, holders }: { device: Device; holders: Holders }) {
+  const { used_mib, memory_mib, load_percent, temperature_celsius, power_watts, errors } = device;
+  const facts = [
+    device.model,
+    memory_mib > 0 && used_mib === null && memory(memory_mib),
+    temperature_celsius !== null && `${temperature_celsius} °C`,
+    power_watts !== null && `${power_watts} W`,
+    errors && count(errors, "error"),
+  ];
+  return (
+    <div>
+      <div class="spread">
+        <strong title={device.id}>
+          {device.type} {device.index}
+        </strong>
+        {device.health !== "healthy" && <Badge state={device.health} />}
+        {device.reserved > 0 && <small>{percent(device.reserved)} reserved</small>}
+      </div>
+      <small>{facts.filter(Boolean).join(" · ")}</small>
+      {device.reason && <p>{device.reason}</p>}
+      {load_percent !== null && <Gauge label="Load" amount={load_percent} total={100} text={`${load_percent}%`} />}
+      {used_mib !== null && (
+        <Gauge
+          label="Memory"
+          amount={used_mib}
+          total={memory_mib}
+          text={`${memory(used_mib)} of ${memory(memory_mib)}`}
+        />
+      )}
+      {device.held_by.map((id) => (
+        <a key={id} href={jobLink(id)} class="clipped">
+          Job {id} {holders.get(id)?.name}
+        </a>
+      ))}
+      {device.outsiders.map(({ holder, memory_mib }) => (
+        <p key={holder}>
+          {holder} holds {memory(memory_mib)} from outside
+        </p>
+      ))}
+    </div>
+  );
+}

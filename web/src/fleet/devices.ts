@@ -1,0 +1,73 @@
+import type { Device, Node } from "../api/types";
+import { memory, percent } from "../format";
+import type { Holders } from "./useFleet";
+
+export const conditions = {
+  free: "Free",
+  shared: "Part reserved",
+  reserved: "Reserved",
+  outside: "Outside process",
+  out: "Out of service",
+  faulty: "Faulty",
+};
+export type Condition = keyof typeof conditions;
+
+export function conditionOf(device: Device, node: Node): Condition {
+  if (device.health === "faulty" || device.health === "quarantined") return "faulty";
+  if (device.health !== "healthy") return "out";
+  if (device.reserved > 0) return device.reserved < 1 ? "shared" : "reserved";
+  if (node.state !== "up") return "out";
+  return device.outsiders.length > 0 ? "outside" : "free";
+}
+
+/** What a tile says when it is pointed at. */
+export function describe(device: Device, holders: Holders): string {
+  return [
+    `${device.node}: ${device.type} ${device.index}, ${device.health}`,
+    device.reason,
+    `${percent(device.reserved)} reserved`,
+    device.load_percent !== null && `${device.load_percent}% load`,
+    device.used_mib !== null && `${memory(device.used_mib)} in use`,
+    ...device.held_by.map((id) => `job ${id} ${holders.get(id)?.name ?? ""}`),
+    ...device.outsiders.map(({ holder }) => `outside: ${holder}`),
+  ]
+    .filter(Boolean)
+    .join("\n");
+}
+
+/** The devices of one model, by node. A node with several models is in the group of each. */
+export interface Group {
+  key: string;
+  /** Missing for the nodes that have no devices. */
+  example?: Device;
+  rows: { node: Node; devices: Device[] }[];
+  size: number;
+}
+
+const modelOf = (device: Device) => `${device.vendor}/${device.type}/${device.model}`;
+
+/** The largest group comes first. */
+export function groupByModel(nodes: Node[]): Group[] {
+  const groups = new Map<string, Group>();
+  for (const node of nodes) {
+    for (const key of new Set(node.devices.length > 0 ? node.devices.map(modelOf) : [""])) {
+      const devices = node.devices.filter((device) => modelOf(device) === key);
+      const group = groups.get(key) ?? { key, example: devices[0], rows: [], size: 0 };
+      group.rows.push({ node, devices });
+      group.size += devices.length;
+      groups.set(key, group);
+    }
+  }
+  return [...groups.values()].sort((a, b) => b.size - a.size);
+}
+
+/** The nodes whose name or state has the text, and of the rest, the devices whose model or health has it. */
+export function filterNodes(nodes: Node[], search: string): Node[] {
+  const wanted = search.trim().toLowerCase();
+  const matches = (text: string) => text.toLowerCase().includes(wanted);
+  return nodes.flatMap((node) => {
+    if (matches(`${node.name} ${node.state}`)) return node;
+    const devices = node.devices.filter((device) => matches(`${modelOf(device)} ${device.health}`));
+    return devices.length > 0 ? { ...node, devices } : [];
+  });
+}

@@ -1,0 +1,77 @@
+import "./tiles.css";
+import type { Device, Node } from "../api/types";
+import { percent } from "../format";
+import { conditionOf, conditions, describe } from "./devices";
+import type { Holders } from "./useFleet";
+
+export const lenses = { state: "State", job: "Job", load: "Load", memory: "Memory" };
+export type Lens = keyof typeof lenses;
+
+/** Steps by the golden angle, which keeps neighbouring ids far apart. */
+export const hueOf = (job: string) => (Number(job) * 137.508 + 215) % 360;
+
+function readingOf(device: Device, lens: "load" | "memory"): number | null {
+  if (lens === "load") return device.load_percent === null ? null : device.load_percent / 100;
+  return device.used_mib === null || device.memory_mib === 0 ? null : device.used_mib / device.memory_mib;
+}
+
+function appearanceOf(device: Device, node: Node, lens: Lens): { look: string; fill: number; text?: string } {
+  if (lens === "load" || lens === "memory") {
+    const fill = readingOf(device, lens);
+    return fill === null ? { look: "unknown", fill: 0 } : { look: "reading", fill, text: percent(fill) };
+  }
+  const [holder, ...others] = device.held_by;
+  return {
+    look: conditionOf(device, node),
+    fill: device.reserved,
+    text: others.length > 0 ? `${holder ?? ""}+` : holder,
+  };
+}
+
+interface Options {
+  holders: Holders;
+  lens?: Lens;
+  /** The job whose devices stand out. */
+  spotlight?: string;
+  /** Seen as this tenant's cells, where any other's job is a borrower. */
+  owner?: string;
+}
+
+/** A square for each device. Not components, since a large fleet has thousands. */
+export function tiles(node: Node, devices: Device[], { holders, lens = "state", spotlight, owner }: Options) {
+  return devices.map((device) => {
+    const { look, fill, text = "" } = appearanceOf(device, node, lens);
+    const [holder] = device.held_by;
+    const lent = owner !== undefined && device.held_by.some((id) => (holders.get(id)?.tenant ?? owner) !== owner);
+    const colour = lens === "job" && holder ? `--paint: oklch(var(--job-shade) ${hueOf(holder)})` : "";
+    return (
+      <i
+        class={text.length > 4 ? "tile long" : "tile"}
+        data-look={look}
+        data-lent={lent || undefined}
+        data-lit={(spotlight !== undefined && device.held_by.includes(spotlight)) || undefined}
+        data-text={text}
+        style={`--fill: ${fill}; ${colour}`}
+        title={describe(device, holders)}
+      />
+    );
+  });
+}
+
+const readings = [
+  ["reading", "Fills with the reading"],
+  ["unknown", "No reading"],
+];
+
+export function TileLegend({ lens }: { lens: Lens }) {
+  const entries = lens === "load" || lens === "memory" ? readings : Object.entries(conditions);
+  return (
+    <ul class="legend">
+      {entries.map(([look, label]) => (
+        <li key={look}>
+          <i class="tile" data-look={look} /> {label}
+        </li>
+      ))}
+    </ul>
+  );
+}

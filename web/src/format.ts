@@ -1,0 +1,31 @@
+const decimals = new Intl.NumberFormat("en", { maximumFractionDigits: 2 });
+
+export const number = (value: number) => decimals.format(value);
+export const percent = (fraction: number) => `${Math.round(fraction * 100)}%`;
+export const count = (amount: number, noun: string) => `${number(amount)} ${noun}${amount === 1 ? "" : "s"}`;
+export const sum = (values: number[]) => values.reduce((total, value) => total + value, 0);
+export const sentence = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);
+
+export const memory = (mib: number) =>
+  mib > 0 && mib < 1024 ? `${mib} MiB` : `${number(Math.round(mib / 102.4) / 10)} GiB`;
+
+/** In its two largest units, as in `1h 30m`. */
+export function duration(seconds: number): string {
+  if (seconds < 10) return `${number(Math.round(Math.max(seconds, 0) * 10) / 10)}s`;
+  const whole = Math.round(seconds);
+  const parts = [
+    `${Math.floor(whole / 86400)}d`,
+    `${Math.floor(whole / 3600) % 24}h`,
+    `${Math.floor(whole / 60) % 60}m`,
+    `${whole % 60}s`,
+  ];
+  const says = (part: string) => !part.startsWith("0");
+  return parts.slice(parts.findIndex(says)).slice(0, 2).filter(says).join(" ");
+}
+
+export const dateAndTime = (time: number) =>
+  new Date(time * 1000).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "medium" });
+
+/** As a shell would take it, so that it shows where each argument ends. */
+export const commandLine = (words: string[]) =>
+  words.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`)).join(" ");

@@ -1,0 +1,68 @@
+import { Ban, RotateCw } from "lucide-preact";
+import { useState } from "preact/hooks";
+import { post } from "../api/client";
+import type { TaskCounts } from "../api/types";
+import { count } from "../format";
+import { Confirm } from "../ui/Confirm";
+import { Field } from "../ui/Field";
+
+/** Cancels or retries a job. */
+export function Actions({ id, tasks }: { id: string; tasks: TaskCounts }) {
+  const [asking, setAsking] = useState<"cancel" | "retry">();
+  const close = () => setAsking(undefined);
+  const unfinished = tasks.queued + tasks.running;
+  const unsuccessful = tasks.failed + tasks.cancelled;
+
+  return (
+    <>
+      {unsuccessful > 0 && (
+        <button class="button" onClick={() => setAsking("retry")}>
+          <RotateCw /> Retry
+        </button>
+      )}
+      {unfinished > 0 && (
+        <button class="button" onClick={() => setAsking("cancel")}>
+          <Ban /> Cancel
+        </button>
+      )}
+      {asking === "retry" && <Retry id={id} tasks={unsuccessful} onClose={close} />}
+      {asking === "cancel" && (
+        <Confirm
+          question={`Cancel job ${id}?`}
+          verb="Cancel job"
+          dangerous
+          action={() => post(`/jobs/${id}/cancel`)}
+          onClose={close}
+        >
+          <p class="muted">This stops {count(unfinished, "task")}. You can retry the job afterwards.</p>
+        </Confirm>
+      )}
+    </>
+  );
+}
+
+const changeable = { devices: "Devices", memory: "Memory", time: "Time limit" };
+
+function Retry({ id, tasks, onClose }: { id: string; tasks: number; onClose: () => void }) {
+  const [typed, setTyped] = useState<Record<string, string>>({});
+  const changes = Object.fromEntries(Object.entries(typed).filter(([, value]) => value.trim()));
+  return (
+    <Confirm
+      question={`Retry job ${id}?`}
+      verb="Retry job"
+      action={() => post(`/jobs/${id}/retry`, { changes })}
+      onClose={onClose}
+    >
+      <p class="muted">This queues again the {count(tasks, "task")} that did not succeed.</p>
+      {Object.entries(changeable).map(([key, label]) => (
+        <Field
+          key={key}
+          label={label}
+          placeholder="as before"
+          value={typed[key] ?? ""}
+          onInput={(value) => setTyped({ ...typed, [key]: value })}
+        />
+      ))}
+    </Confirm>
+  );
+}

@@ -1,0 +1,94 @@
+import "./jobs.css";
+import { Inbox } from "lucide-preact";
+import { jobLink, setParameters, useAddress, withQuery } from "../address";
+import { states, type Job, type JobPage, type Overview } from "../api/types";
+import { useLive } from "../api/useLive";
+import { number, sentence } from "../format";
+import { onArrowKey } from "../ui/arrowKeys";
+import { Badge } from "../ui/Badge";
+import { Choice } from "../ui/Choice";
+import { Empty } from "../ui/Empty";
+import { Page } from "../ui/Page";
+import { Pager, useCursor } from "../ui/Pager";
+import { Search } from "../ui/Search";
+import { Ago } from "../ui/Time";
+import { useSettled } from "../ui/useSettled";
+import { Progress } from "./Progress";
+
+export function JobsView({ overview }: { overview: Overview }) {
+  const { search = "", state = "" } = useAddress().parameters;
+  const route = withQuery("/jobs", { search: useSettled(search.trim()), state, before: useCursor(), limit: 50 });
+  const { data, error, stale } = useLive<JobPage>(route, { on: ["jobs"] });
+
+  const tools = (
+    <>
+      <Search
+        label="Name, user, tenant or id"
+        value={search}
+        onInput={(search) => setParameters({ search, pages: null })}
+      />
+      <Choice
+        label="State"
+        value={state}
+        options={[["", "All"], ...states.map((name) => [name, sentence(name)] as const)]}
+        onChange={(state) => setParameters({ state, pages: null })}
+      />
+    </>
+  );
+  return (
+    <Page title="Jobs" note={`${number(overview.unfinished_jobs)} unfinished`} tools={tools} error={error}>
+      {data?.jobs.length === 0 && (
+        <Empty Icon={Inbox} title={search || state ? "No job matches" : "No jobs yet"}>
+          <a href="#/submit">Submit one</a> here, or with <code>allot submit</code>.
+        </Empty>
+      )}
+      {!!data?.jobs.length && (
+        <div class="card table" aria-busy={stale}>
+          <table class="jobs" onKeyDown={onArrowKey}>
+            <thead>
+              <tr>
+                {["Job", "State", "Tasks ended", "Wants", "Owner", "Submitted"].map((heading) => (
+                  <th key={heading}>{heading}</th>
+                ))}
+              </tr>
+            </thead>
+            <tbody>
+              {data.jobs.map((job) => (
+                <JobRow key={job.id} job={job} />
+              ))}
+            </tbody>
+          </table>
+        </div>
+      )}
+      {data && <Pager next={stale ? null : data.next} />}
+    </Page>
+  );
+}
+
+function JobRow({ job }: { job: Job }) {
+  const wants = job.options.join(" else ");
+  return (
+    <tr>
+      <td>
+        <a class="job-name" href={jobLink(job.id)} title={job.name} data-stop>
+          <span class="muted">{job.id}</span> <span class="clipped">{job.name}</span>
+        </a>
+      </td>
+      <td>
+        <Badge state={job.state} />
+      </td>
+      <td>
+        <Progress tasks={job.tasks} />
+      </td>
+      <td title={wants}>
+        <code>{wants}</code>
+      </td>
+      <td>
+        {job.user} {job.tenant && <span class="chip">{job.tenant}</span>}
+      </td>
+      <td class="muted">
+        <Ago time={job.submitted_at} />
+      </td>
+    </tr>
+  );
+}

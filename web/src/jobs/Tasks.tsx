@@ -1,0 +1,69 @@
+import { linkWith, setParameters, useAddress, withQuery } from "../address";
+import { states, type TaskPage } from "../api/types";
+import { useLive } from "../api/useLive";
+import { sentence } from "../format";
+import { onArrowKey } from "../ui/arrowKeys";
+import { Badge } from "../ui/Badge";
+import { Card } from "../ui/Card";
+import { Notice } from "../ui/Notice";
+import { Pager, useCursor } from "../ui/Pager";
+import { Elapsed } from "../ui/Time";
+
+export function Tasks({ job, selected }: { job: string; selected?: number }) {
+  const { state = "" } = useAddress().parameters;
+  const route = withQuery(`/jobs/${job}/tasks`, { state, from: useCursor(), limit: 100 });
+  const { data, error, stale } = useLive<TaskPage>(route, { on: [`job ${job}`] });
+
+  const filter = (
+    <select
+      aria-label="State of tasks"
+      value={state}
+      onChange={(event) => setParameters({ state: event.currentTarget.value, pages: null })}
+    >
+      <option value="">All</option>
+      {states.map((name) => (
+        <option key={name} value={name}>
+          {sentence(name)}
+        </option>
+      ))}
+    </select>
+  );
+  return (
+    <Card title="Tasks" class="tasks" tools={filter}>
+      <Notice tone="bad">{error}</Notice>
+      <div class="table" aria-busy={stale}>
+        <table onKeyDown={onArrowKey}>
+          <thead>
+            <tr>
+              {["Task", "State", "Node", "Option", "Tries", "Time"].map((heading) => (
+                <th key={heading}>{heading}</th>
+              ))}
+            </tr>
+          </thead>
+          <tbody>
+            {data?.tasks.map((task, position) => (
+              <tr key={task.id} aria-current={task.index === selected}>
+                <td>
+                  <a href={linkWith({ task: task.index, attempt: null })} tabIndex={position === 0 ? 0 : -1} data-stop>
+                    {task.id}
+                  </a>
+                </td>
+                <td title={task.cause}>
+                  <Badge state={task.state} />
+                </td>
+                <td>{task.node}</td>
+                <td>{task.option}</td>
+                <td>{task.attempt || ""}</td>
+                <td class="muted">
+                  {task.started_at !== null && <Elapsed from={task.started_at} to={task.ended_at} />}
+                </td>
+              </tr>
+            ))}
+          </tbody>
+        </table>
+        {data?.tasks.length === 0 && <p class="empty">No task matches.</p>}
+      </div>
+      {data && <Pager next={stale ? null : data.next} />}
+    </Card>
+  );
+}

@@ -1,0 +1,102 @@
+import "./pilots.css";
+import { Lock, RadioTower } from "lucide-preact";
+import { nodeLink } from "../address";
+import type { Overview, Pilot, Site } from "../api/types";
+import { useLive } from "../api/useLive";
+import { Badge } from "../ui/Badge";
+import { Card } from "../ui/Card";
+import { Empty } from "../ui/Empty";
+import { Gauge } from "../ui/Meter";
+import { Notice } from "../ui/Notice";
+import { Page } from "../ui/Page";
+import { Ago, Elapsed } from "../ui/Time";
+
+export function PilotsView({ overview }: { overview: Overview }) {
+  const admin = overview.role === "admin";
+  const { data, error } = useLive<{ sites: Site[]; pilots: Pilot[] }>(admin ? "/pilots?ended=50" : null, {
+    on: ["fleet"],
+    every: 2000,
+  });
+
+  return (
+    <Page title="Pilots" note="Nodes borrowed from other engines while work waits" error={error}>
+      {!admin && <Empty Icon={Lock} title="Only admins can see pilots" />}
+      {data?.sites.length === 0 && (
+        <Empty Icon={RadioTower} title="No sites yet">
+          Borrow nodes from Slurm, HTCondor, Kubernetes, Nomad, PBS or LSF: <code>allot pilot add site.yaml</code>
+        </Empty>
+      )}
+      <div class="sites">
+        {data?.sites.map((site) => (
+          <SiteCard key={site.name} site={site} pilots={data.pilots} />
+        ))}
+      </div>
+      {!!data?.pilots.length && (
+        <div class="card table">
+          <table class="pilots">
+            <thead>
+              <tr>
+                {["Pilot", "State", "Site", "Kind", "Engine's id", "Nodes", "Requested", "Lasted", "Reason"].map(
+                  (heading) => (
+                    <th key={heading}>{heading}</th>
+                  ),
+                )}
+              </tr>
+            </thead>
+            <tbody>
+              {data.pilots.map((pilot) => (
+                <PilotRow key={pilot.id} pilot={pilot} />
+              ))}
+            </tbody>
+          </table>
+        </div>
+      )}
+    </Page>
+  );
+}
+
+function SiteCard({ site, pilots }: { site: Site; pilots: Pilot[] }) {
+  const alive = pilots.filter((pilot) => pilot.site === site.name && pilot.ended_at === null).length;
+  const tools = (
+    <>
+      <span class="chip">{site.engine}</span>
+      <Badge state={site.state} />
+    </>
+  );
+  return (
+    <Card title={site.name} tools={tools}>
+      <Gauge label="Pilots" amount={alive} total={site.max_pilots} text={`${alive} of at most ${site.max_pilots}`} />
+      <Notice tone="warning">{site.reason}</Notice>
+    </Card>
+  );
+}
+
+function PilotRow({ pilot }: { pilot: Pilot }) {
+  return (
+    <tr>
+      <td>{pilot.id}</td>
+      <td>
+        <Badge state={pilot.state} />
+      </td>
+      <td>{pilot.site}</td>
+      <td>{pilot.kind}</td>
+      <td>
+        <code>{pilot.engine_id}</code>
+      </td>
+      <td>
+        {pilot.nodes.map((node) => (
+          <a key={node} href={nodeLink(node)} class="clipped">
+            {node}
+          </a>
+        ))}
+      </td>
+      <td class="muted">
+        <Ago time={pilot.requested_at} />
+      </td>
+      <td class="muted">
+        <Elapsed from={pilot.requested_at} to={pilot.ended_at} />
+      </td>
+      <td class="reason">{pilot.reason}</td>
+    </tr>
+  );
+}

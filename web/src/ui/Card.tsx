@@ -1,0 +1,20 @@
+import type { ComponentChildren } from "preact";
+
+interface Props {
+  title: string;
+  tools?: ComponentChildren;
+  class?: string;
+  children: ComponentChildren;
+}
+
+export function Card({ title, tools, class: kind = "", children }: Props) {
+  return (
+    <section class={`card stack ${kind}`} aria-label={title}>
+      <header class="spread">
+        <h2 class="clipped">{title}</h2>
+        <div class="row">{tools}</div>
+      </header>
+      {children}
+    </section>
+  );
+}
