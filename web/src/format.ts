@@ -1,17 +1,17 @@
 const decimals = new Intl.NumberFormat("en", { maximumFractionDigits: 2 });
 
 export const number = (value: number) => decimals.format(value);
+export const roughly = (value: number) => number(Math.round(value * 10) / 10);
 export const percent = (fraction: number) => `${Math.round(fraction * 100)}%`;
 export const count = (amount: number, noun: string) => `${number(amount)} ${noun}${amount === 1 ? "" : "s"}`;
 export const sum = (values: number[]) => values.reduce((total, value) => total + value, 0);
 export const sentence = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);
 
-export const memory = (mib: number) =>
-  mib > 0 && mib < 1024 ? `${mib} MiB` : `${number(Math.round(mib / 102.4) / 10)} GiB`;
+export const memory = (mib: number) => (mib > 0 && mib < 1024 ? `${mib} MiB` : `${roughly(mib / 1024)} GiB`);
 
 /** In its two largest units, as in `1h 30m`. */
 export function duration(seconds: number): string {
-  if (seconds < 10) return `${number(Math.round(Math.max(seconds, 0) * 10) / 10)}s`;
+  if (seconds < 10) return `${roughly(Math.max(seconds, 0))}s`;
   const whole = Math.round(seconds);
   const parts = [
     `${Math.floor(whole / 86400)}d`,

@@ -20,6 +20,7 @@ interface Options {
 }
 
 const shortestRest = 500;
+const longestRest = 15_000;
 /** A slow answer earns a rest so many times as long, which bounds a page's share of the server. */
 const restFactor = 10;
 
@@ -48,7 +49,8 @@ export function useLive<T>(route: string | null, { on = [], every = 15_000, body
         }
         if (signal.aborted) return;
         setAnswer({ route, body, data, error });
-        await sleep(Math.max(shortestRest, restFactor * (performance.now() - started)), signal);
+        const rest = restFactor * (performance.now() - started);
+        await sleep(Math.min(Math.max(rest, shortestRest), longestRest), signal);
         await sleep(every, AbortSignal.any([signal, changed.signal]));
       }
     })();

@@ -1,6 +1,6 @@
 import type { ComponentChildren } from "preact";
 import type { Overview } from "../api/types";
-import { number, percent } from "../format";
+import { number, percent, roughly } from "../format";
 import { Meter } from "../ui/Meter";
 
 function Total({ label, value, children }: { label: string; value: number; children?: ComponentChildren }) {
@@ -8,7 +8,7 @@ function Total({ label, value, children }: { label: string; value: number; child
     <div>
       <dt>{label}</dt>
       <dd>
-        <strong>{number(value)}</strong> {children}
+        <strong>{roughly(value)}</strong> {children}
       </dd>
     </div>
   );
@@ -18,7 +18,7 @@ export function Totals({ overview }: { overview: Overview }) {
   const { devices, reserved, unhealthy, nodes, nodes_up, running_tasks, waiting_tasks } = overview;
   return (
     <dl class="card totals">
-      <Total label="Devices reserved" value={Math.round(reserved * 10) / 10}>
+      <Total label="Devices reserved" value={reserved}>
         of {number(devices)}
         <Meter parts={[{ label: "reserved", amount: reserved, tone: "active" }]} total={devices} />
         {devices > 0 && percent(reserved / devices)}

@@ -5,7 +5,7 @@ import type { Holders } from "./useFleet";
 export const conditions = {
   free: "Free",
   shared: "Part reserved",
-  reserved: "Reserved",
+  reserved: "Reserved, by job id",
   outside: "Outside process",
   out: "Out of service",
   faulty: "Faulty",

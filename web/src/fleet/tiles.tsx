@@ -58,13 +58,10 @@ export function tiles(node: Node, devices: Device[], { holders, lens = "state", 
   });
 }
 
-const readings = [
-  ["reading", "Fills with the reading"],
-  ["unknown", "No reading"],
-];
-
 export function TileLegend({ lens }: { lens: Lens }) {
-  const entries = lens === "load" || lens === "memory" ? readings : Object.entries(conditions);
+  const entries = Object.entries(
+    lens === "load" || lens === "memory" ? { reading: "Fills as it is used", unknown: "No reading" } : conditions,
+  );
   return (
     <ul class="legend">
       {entries.map(([look, label]) => (

@@ -11,7 +11,7 @@ export const totalOf = (tasks: TaskCounts) => sum(Object.values(tasks));
 export const partsOf = (tasks: TaskCounts): Part[] =>
   order
     .filter((state) => tasks[state] > 0)
-    .map((state) => ({ label: state, amount: tasks[state], tone: toneOf(state) }));
+    .map((state) => ({ label: state, amount: tasks[state], tone: toneOf(state), faint: state === "queued" }));
 
 export function Progress({ tasks }: { tasks: TaskCounts }) {
   const total = totalOf(tasks);

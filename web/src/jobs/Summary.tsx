@@ -1,5 +1,5 @@
 import type { JobStatus } from "../api/types";
-import { commandLine, sentence } from "../format";
+import { commandLine } from "../format";
 import { Legend, Meter } from "../ui/Meter";
 import { Notice } from "../ui/Notice";
 import { Ago, Elapsed } from "../ui/Time";
@@ -59,7 +59,7 @@ export function Summary({ job, granted }: { job: JobStatus; granted?: number | n
           </>
         )}
       </dl>
-      {job.tasks.queued === 0 && <Notice tone={toneOf(job.state)}>{sentence(job.reason)}</Notice>}
+      {job.tasks.queued === 0 && <Notice tone={toneOf(job.state)}>{job.reason}</Notice>}
     </section>
   );
 }

@@ -1,3 +1,4 @@
+import { useLayoutEffect, useRef } from "preact/hooks";
 import { linkWith, setParameters, useAddress, withQuery } from "../address";
 import { states, type TaskPage } from "../api/types";
 import { useLive } from "../api/useLive";
@@ -13,6 +14,14 @@ export function Tasks({ job, selected }: { job: string; selected?: number }) {
   const { state = "" } = useAddress().parameters;
   const route = withQuery(`/jobs/${job}/tasks`, { state, from: useCursor(), limit: 100 });
   const { data, error, stale } = useLive<TaskPage>(route, { on: [`job ${job}`] });
+
+  // A job opens on its most telling task, which may be far down the list.
+  const list = useRef<HTMLDivElement>(null);
+  const loaded = data !== undefined;
+  useLayoutEffect(() => {
+    const row = list.current?.querySelector<HTMLElement>("[aria-current=true]");
+    if (row) list.current?.scrollTo(0, row.offsetTop - list.current.clientHeight / 2);
+  }, [loaded]);
 
   const filter = (
     <select
@@ -31,11 +40,11 @@ export function Tasks({ job, selected }: { job: string; selected?: number }) {
   return (
     <Card title="Tasks" class="tasks" tools={filter}>
       <Notice tone="bad">{error}</Notice>
-      <div class="table" aria-busy={stale}>
+      <div ref={list} class="table" aria-busy={stale}>
         <table onKeyDown={onArrowKey}>
           <thead>
             <tr>
-              {["Task", "State", "Node", "Option", "Tries", "Time"].map((heading) => (
+              {["Task", "State", "Node", "Option", "Attempt", "Time"].map((heading) => (
                 <th key={heading}>{heading}</th>
               ))}
             </tr>

@@ -16,6 +16,7 @@ export function Forecast({ plan: { jobs, warnings } }: { plan: Plan }) {
         <div class="stack">
           <Verdict job={job} named={jobs.length > 1} />
           {job.tasks.length > 0 && <Landings tasks={job.tasks} />}
+          {job.placed && job.options.length > 0 && <h2>Passed over</h2>}
           {job.options.length > 0 ? (
             <Reports reports={job.options} />
           ) : (
@@ -37,8 +38,7 @@ export function Forecast({ plan: { jobs, warnings } }: { plan: Plan }) {
 
 function verdictOf({ placed, tasks, waiting, options }: PlannedJob) {
   if (placed) {
-    const taken = [...new Set(tasks.map(({ option }) => option))].join(" and ");
-    const detail = `${count(tasks.length, "task")} with option ${taken}${waiting ? `; ${number(waiting)} more would wait` : ""}`;
+    const detail = `${count(tasks.length, "task")}${waiting ? `; ${number(waiting)} more would wait` : ""}`;
     return { tone: "good", Icon: CircleCheck, headline: "Would start now", detail };
   }
   return options.length > 0 && options.every(({ verdict }) => verdict === "never")
@@ -67,12 +67,13 @@ function Verdict({ job, named }: { job: PlannedJob; named: boolean }) {
 function Landings({ tasks }: { tasks: PlannedTask[] }) {
   return (
     <ul class="landings">
-      {tasks.slice(0, mostTasks).map(({ index, node, devices }) => (
+      {tasks.slice(0, mostTasks).map(({ index, node, option, devices }) => (
         <li key={index}>
           <div class="clipped">
             <a href={nodeLink(node)}>{node}</a>
             <small>
-              Task {index} · {[...new Set(devices.map(({ model, type }) => model || type))].join(", ") || "no device"}
+              Task {index} · option {option} ·{" "}
+              {[...new Set(devices.map(({ model, type }) => model || type))].join(", ") || "no device"}
               {devices.map(({ share }) => share < 1 && ` · ${percent(share)}`)}
             </small>
           </div>

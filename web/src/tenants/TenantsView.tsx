@@ -6,10 +6,10 @@ import type { Cell, Node, Tenant } from "../api/types";
 import { useLive } from "../api/useLive";
 import { tiles } from "../fleet/tiles";
 import { useFleet, type Holders } from "../fleet/useFleet";
-import { count, number } from "../format";
+import { count, roughly } from "../format";
 import { Badge } from "../ui/Badge";
 import { Empty } from "../ui/Empty";
-import { Legend, Meter, type Part } from "../ui/Meter";
+import { Meter } from "../ui/Meter";
 import { Notice } from "../ui/Notice";
 import { Page } from "../ui/Page";
 
@@ -60,10 +60,6 @@ export function TenantsView() {
 
 function Standing({ tenant }: { tenant: Tenant }) {
   const { name, members, devices, own, unowned, borrowed, waiting, short_of } = tenant;
-  const beyond: Part[] = [
-    { label: "unowned", amount: unowned, tone: "good" },
-    { label: "borrowed", amount: borrowed, tone: "foreign" },
-  ];
   return (
     <div class="stack">
       <header class="spread">
@@ -77,12 +73,12 @@ function Standing({ tenant }: { tenant: Tenant }) {
         </div>
       </header>
       <p class="muted">
-        <strong class="figure">{number(own)}</strong> of its {count(devices, "device")} in use
+        <strong class="figure">{roughly(own)}</strong> of its {count(devices, "device")} in use
       </p>
       <Meter parts={[{ label: "in use", amount: own, tone: "active" }]} total={devices} />
-      <div class="spread muted">
-        Beyond its cells <Legend parts={beyond} />
-      </div>
+      <p class="muted">
+        Also on <strong>{roughly(unowned)}</strong> unowned devices and <strong>{roughly(borrowed)}</strong> borrowed
+      </p>
       <Notice tone="warning">{short_of && `Short of ${short_of}`}</Notice>
     </div>
   );

@@ -2,7 +2,7 @@ import { scaleLinear, scaleTime } from "d3-scale";
 import { area, curveMonotoneX } from "d3-shape";
 import { useState } from "preact/hooks";
 import type { History, Sample } from "../api/types";
-import { dateAndTime, number } from "../format";
+import { dateAndTime, roughly } from "../format";
 import { Card } from "../ui/Card";
 import type { Tone } from "../ui/tones";
 
@@ -23,7 +23,9 @@ interface Props {
   lacking?: string;
 }
 
-const frame = { width: 560, height: 190, left: 48, right: 552, top: 8, bottom: 166 };
+const frame = { width: 560, height: 190, left: 48, right: 544, top: 8, bottom: 166 };
+/** Keeps the first moments of a new server from being stretched across the chart. */
+const fewestSteps = 30;
 const keySteps: Partial<Record<string, number>> = { ArrowLeft: -1, ArrowRight: 1 };
 
 const tickLabel = (time: Date) =>
@@ -32,7 +34,7 @@ const tickLabel = (time: Date) =>
     : time.toTimeString().slice(0, time.getSeconds() === 0 ? 5 : 8);
 
 /** The legend has the latest values, or those that the pointer or the arrow keys are on. */
-export function Chart({ title, history: { samples, step }, series, format = number, lacking }: Props) {
+export function Chart({ title, history: { samples, step }, series, format = roughly, lacking }: Props) {
   const [cursor, setCursor] = useState<number>();
   const values = series.flatMap(({ of }) => samples.flatMap((sample) => of(sample) ?? []));
   const [first, last] = [samples[0], samples.at(-1)];
@@ -44,7 +46,10 @@ export function Chart({ title, history: { samples, step }, series, format = numb
     );
   }
 
-  const time = scaleTime([Math.min(first.at, last.at - step) * 1000, last.at * 1000], [frame.left, frame.right]);
+  const time = scaleTime(
+    [Math.min(first.at, last.at - fewestSteps * step) * 1000, last.at * 1000],
+    [frame.left, frame.right],
+  );
   const x = (sample: Sample) => time(sample.at * 1000);
   const y = scaleLinear([0, Math.max(1, ...values)], [frame.bottom, frame.top]).nice(4);
   const pointed = cursor === undefined ? undefined : samples[cursor];

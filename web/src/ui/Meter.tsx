@@ -5,6 +5,8 @@ export interface Part {
   label: string;
   amount: number;
   tone: Tone;
+  /** For what is yet to come. */
+  faint?: boolean;
 }
 
 /** Parts of a whole, as a bar. */
@@ -13,8 +15,8 @@ export function Meter({ parts, total }: { parts: Part[]; total: number }) {
   const label = `${present.map(({ label, amount }) => `${number(amount)} ${label}`).join(", ") || 0} of ${number(total)}`;
   return (
     <span class="meter" role="img" aria-label={label} title={label}>
-      {present.map(({ label, amount, tone }) => (
-        <span key={label} data-tone={tone} style={{ width: `${(100 * amount) / total}%` }} />
+      {present.map(({ label, amount, tone, faint }) => (
+        <span key={label} data-tone={tone} data-faint={faint} style={{ width: `${(100 * amount) / total}%` }} />
       ))}
     </span>
   );

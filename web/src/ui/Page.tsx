@@ -1,5 +1,7 @@
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
+import { connected } from "../api/events";
+import { useStore } from "../store";
 import { Notice } from "./Notice";
 
 interface Props {
@@ -11,7 +13,14 @@ interface Props {
   children?: ComponentChildren;
 }
 
+const offline = (
+  <>
+    The server does not answer, so this may be out of date. If it has been restarted, run <code>allot web</code> again.
+  </>
+);
+
 export function Page({ title, note, tools, error, children }: Props) {
+  const live = useStore(connected);
   const heading = useRef<HTMLHeadingElement>(null);
   useLayoutEffect(() => {
     document.title = `${title} · allot`;
@@ -28,7 +37,7 @@ export function Page({ title, note, tools, error, children }: Props) {
         <div class="row muted">{note}</div>
         <div class="row tools">{tools}</div>
       </header>
-      <Notice tone="bad">{error}</Notice>
+      <Notice tone="bad">{live ? error : offline}</Notice>
       {children}
     </div>
   );

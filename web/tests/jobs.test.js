@@ -1,0 +1,108 @@
+import assert from "node:assert/strict";
+import { button, field, heading, portalTest, region, sees, seesState, until } from "./portal.js";
+
+portalTest("a job is submitted, waits, says why, runs and is cancelled", async ({ allot, page }) => {
+  const occupant = allot.submit({ devices: "2 gpu", command: until("make-room") });
+
+  await page.getByRole("link", { name: "New job" }).click();
+  await field(page, "Name").fill("train");
+  await field(page, "Command").fill(`echo "option $ALLOT_OPTION at $LR"; ${until("go-on")}; echo epoch 2; sleep 600`);
+  await field(page, "Environment").fill("LR=a=1");
+  await field(page, "Devices").fill("gpu, memory >= 200GB else 2 gpu");
+  await sees(region(page, "Plan"), "Would wait");
+  await button(page, "Submit job").click();
+
+  await heading(page, "train").waitFor();
+  await seesState(page, "queued");
+  const why = region(page, "Why it waits");
+  await sees(why, "H100 is too small");
+  await sees(why, `held by job ${occupant}`);
+  assert.equal(await why.getByRole("link").getAttribute("href"), `#/jobs/${occupant}`);
+
+  allot.write("make-room", "");
+  await seesState(page, "running");
+  await sees(page, "Option 2 on hopper with 2 devices");
+  await sees(page.getByRole("log"), "option 2 at a=1");
+  allot.write("go-on", "");
+  await sees(page.getByRole("log"), "epoch 2");
+
+  await button(page, "Cancel").click();
+  await button(page, "Cancel job").click();
+  await seesState(page, "cancelled");
+  assert.equal(allot.json("status", page.url().split("/").at(-1)).state, "cancelled");
+});
+
+portalTest("an array shows its failure, and a retry takes other devices", async ({ allot, page, visit }) => {
+  const command = 'echo "on $ALLOT_NODE"; [ "$ALLOT_TASK$ALLOT_NODE" != 2hopper ] || { echo no memory >&2; exit 3; }';
+  const id = allot.submit({ array: "0-3", devices: "gpu", command });
+  await visit(`/jobs/${id}`);
+  await page.getByRole("img", { name: "3 succeeded, 1 failed of 4" }).waitFor();
+
+  await region(page, "Tasks")
+    .getByRole("link", { name: `${id}.2` })
+    .click();
+  await sees(region(page, `Task ${id}.2`), "exit code 3");
+  await field(page, "Errors").check();
+  await sees(page.getByRole("log"), /^no memory\s*$/);
+  await field(page, "Both").check();
+
+  await button(page, "Retry").click();
+  await field(page, "Devices").fill("2 hpu,,");
+  await button(page, "Retry job").click();
+  await sees(page.getByRole("alert"), "expected a test");
+  await field(page, "Devices").fill("hpu");
+  await button(page, "Retry job").click();
+  await seesState(page, "succeeded");
+  await sees(page.getByRole("log"), "on gaudi");
+  await field(page, "Attempt").selectOption("1");
+  await sees(page.getByRole("log"), "on hopper");
+});
+
+portalTest("jobs are paged, searched and filtered", async ({ allot, page, visit }) => {
+  allot.run("wait", allot.submit({ name: "done", command: "true" }));
+  allot.submit(Array.from({ length: 60 }, (_, n) => ({ name: `wish-${n}`, devices: "tpu", command: "true" })));
+  const rows = page.locator("tbody tr");
+
+  await visit("/jobs");
+  await sees(rows, "wish-59");
+  assert.equal(await rows.count(), 50);
+  await button(page, "Next").click();
+  await sees(rows, "done");
+  assert.equal(await rows.count(), 11);
+
+  await page.getByRole("searchbox").fill("sh-42");
+  await rows.nth(1).waitFor({ state: "detached" });
+  await sees(rows, "wish-42");
+  await field(page, "Succeeded").check();
+  await sees(page, "No job matches");
+  await page.getByRole("searchbox").clear();
+  await sees(rows, "done");
+  assert.equal(await rows.count(), 1);
+});
+
+portalTest("a log reads as on a terminal, and a long one keeps its end", async ({ allot, page, visit }) => {
+  const id = allot.submit({ command: "seq 400000; printf '10%%\\r\\033[32m100%%\\033[0m\\r\\ncafé\\n'" });
+  await visit(`/jobs/${id}`);
+  await sees(page.getByRole("log"), "café");
+  assert.match(await page.getByRole("log").textContent(), /\n400000\n100%\r?\ncafé\n$/);
+  await sees(page, "This is the end of a long log");
+});
+
+portalTest("with a token, the page goes on through a restart of the server", async ({ allot, page }) => {
+  const id = allot.submit({ command: `echo before; ${until("go-on")}; echo after` });
+  await page.goto(`${allot.listenUrl}/#/jobs/${id}`);
+  await field(page, "Token").fill(allot.run("token", "create"));
+  await button(page, "Sign in").click();
+  await sees(page.getByRole("log"), "before");
+
+  allot.run("server", "restart");
+  allot.write("go-on", "");
+  await seesState(page, "succeeded");
+  await sees(page.getByRole("log"), /^before\s+after\s*$/);
+  await sees(page.getByRole("status"), "live");
+});
+
+portalTest("a session that a restart has ended says how to go on", async ({ allot, page }) => {
+  allot.run("server", "restart");
+  await sees(page, "allot web");
+});

@@ -1,0 +1,57 @@
+// What every browser test starts from.
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { launchBrowser, Rehearsal } from "./rehearsal.js";
+
+const node = (name, vendor, type, model, count, memory) => ({
+  name,
+  cpus: 16,
+  memory: "64GiB",
+  devices: [{ vendor, type, model, count, memory }],
+});
+
+export const nodes = [
+  node("gaudi", "habana", "hpu", "Gaudi 2", 4, "96GiB"),
+  node("hopper", "nvidia", "gpu", "H100", 2, "81559MiB"),
+];
+
+/**
+ * Runs a test on a server of its own. It fails if the page throws, opens an alert, breaks its content security policy or
+ * asks for anything from elsewhere.
+ */
+export function portalTest(name, body, { fleet = { nodes }, signedIn = true } = {}) {
+  test(name, async (t) => {
+    const allot = new Rehearsal(fleet);
+    t.after(() => allot.stop());
+    const browser = await launchBrowser();
+    t.after(() => browser.close());
+    const context = await browser.newContext({ viewport: { width: 1440, height: 900 } });
+    const page = await context.newPage();
+
+    const origins = [allot.url, allot.listenUrl];
+    const faults = [];
+    page.on("pageerror", (error) => faults.push(error));
+    page.on("dialog", (dialog) => faults.push(dialog.message()));
+    page.on("console", (message) => /Content Security Policy/.test(message.text()) && faults.push(message.text()));
+    page.on("request", (request) => origins.includes(new URL(request.url()).origin) || faults.push(request.url()));
+
+    if (signedIn) {
+      await page.goto(allot.signInLink());
+      await heading(page, "Fleet").waitFor();
+    }
+    await body({ allot, page, visit: (path) => page.goto(`${allot.url}/#${path}`) });
+    assert.deepEqual(faults, []);
+  });
+}
+
+export const heading = (page, name) => page.getByRole("heading", { name, exact: true });
+export const region = (page, name) => page.getByRole("region", { name, exact: true });
+export const field = (page, name) => page.getByLabel(name, { exact: true });
+export const button = (page, name) => page.getByRole("button", { name, exact: true });
+
+/** Waits until some text shows within a page or a part of it. */
+export const sees = (scope, text) => scope.getByText(text).first().waitFor();
+export const seesState = (page, state) => sees(page.locator(".page-header .badge"), state);
+
+/** A line of shell that waits until the test writes a file. */
+export const until = (file) => `until [ -e ${file} ]; do sleep 0.1; done`;
