@@ -8,6 +8,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 option(ALLOT_TESTS "Build the tests and benchmarks" ON)
+option(ALLOT_STATIC "Link libraries into the program, which halves the time that a command takes" OFF)
 
 find_program(CCACHE ccache)
 if(CCACHE)

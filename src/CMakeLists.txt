@@ -1,8 +1,18 @@
-find_package(Boost 1.81 REQUIRED COMPONENTS json)
+find_package(PkgConfig REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(system REQUIRED IMPORTED_TARGET expat hwloc openssl re2 sqlite3 yaml-0.1)
+pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc)  # Always shared, since its plugins are.
+if(ALLOT_STATIC)
+  set(CMAKE_FIND_LIBRARY_SUFFIXES .a)
+  set(Boost_USE_STATIC_LIBS ON)
+  set(runtime fmt::fmt-header-only -static-libstdc++ -static-libgcc)
+  set(linkage static)
+else()
+  set(runtime fmt::fmt)
+  set(linkage shared)
+endif()
+find_package(Boost 1.81 REQUIRED COMPONENTS json)
+pkg_check_modules(${linkage} REQUIRED IMPORTED_TARGET expat openssl re2 sqlite3 yaml-0.1)
 
 # A new file or folder needs no line here. scripts/check-layers holds the folders to their order.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
@@ -10,7 +20,7 @@ list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/main.cpp)
 
 add_library(allot_library STATIC ${sources})
 target_include_directories(allot_library PUBLIC .)
-target_link_libraries(allot_library PUBLIC fmt::fmt Boost::json CLI11::CLI11 PkgConfig::system ${CMAKE_DL_LIBS})
+target_link_libraries(allot_library PUBLIC ${runtime} Boost::json CLI11::CLI11 PkgConfig::${linkage} PkgConfig::hwloc ${CMAKE_DL_LIBS})
 target_compile_definitions(allot_library PUBLIC ALLOT_VERSION="${PROJECT_VERSION}")
 
 # The presets build each folder as one unit, which is three times as fast. So a name that is private to a file must
@@ -38,6 +48,17 @@ target_link_libraries(allot PRIVATE allot_library)
 
 include(GNUInstallDirs)
 install(TARGETS allot)
+# The program writes its own man page and completions.
+function(install_output destination name)
+  list(JOIN ARGN " " arguments)
+  set(file ${CMAKE_CURRENT_BINARY_DIR}/${name})
+  install(CODE "execute_process(COMMAND $<TARGET_FILE:allot> ${arguments} OUTPUT_FILE ${file} COMMAND_ERROR_IS_FATAL ANY)")
+  install(FILES ${file} DESTINATION ${destination})
+endfunction()
+install_output(${CMAKE_INSTALL_MANDIR}/man1 allot.1 manual)
+install_output(${CMAKE_INSTALL_DATADIR}/bash-completion/completions allot completions bash)
+install_output(${CMAKE_INSTALL_DATADIR}/zsh/site-functions _allot completions zsh)
+install(DIRECTORY ../packaging/monitoring DESTINATION ${CMAKE_INSTALL_DATADIR}/allot)
 install(DIRECTORY ../packaging/systemd/ DESTINATION ${CMAKE_INSTALL_DATADIR}/systemd/user)
 install(FILES ../LICENSE ../README.md TYPE DOC)
 install(DIRECTORY ../docs ../examples TYPE DOC)

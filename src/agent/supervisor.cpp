@@ -10,6 +10,9 @@ constexpr size_t window = mebibyte;
 constexpr size_t largest_backlog = 64 * mebibyte;
 constexpr size_t longest_journal = 2 * window;
 constexpr Duration benefit_of_doubt = std::chrono::milliseconds(200);
+/// While its lease is this long, a report waits for others, so that the agent and the server wake once for them all.
+constexpr size_t ample_lease = 16;
+constexpr Duration reports_gather = std::chrono::milliseconds(20);
 
 }  // namespace
 
@@ -33,7 +36,8 @@ void Supervisor::adopt(std::unique_ptr<Link> link) {
   if (execution_) holding.attempts.push_back(output_.attempt);
   for (const Order& order : orders_) holding.attempts.push_back(order.attempt);
   link_->send(encode(holding));
-  for (const Report& report : outbox_) link_->send(report.frame);
+  sent_ = 0;
+  send_reports();
   throttle();
 }
 
@@ -131,7 +135,7 @@ void Supervisor::start(Order order) {
     output_.sequence = ++sequence_;
     output_.channel = channel;
     output_.bytes = std::move(bytes);
-    post({sequence_, std::nullopt, encode(output_)});
+    post({sequence_, std::nullopt, encode(output_)}, !setup_.console && orders_.size() >= ample_lease);
     ++output_.piece;
     output_.offset += std::ssize(output_.bytes);
   };
@@ -163,16 +167,24 @@ void Supervisor::conclude(Outcome outcome) {
 }
 
 void Supervisor::report_end(AttemptId attempt, Outcome outcome) {
+  const bool may_wait = outcome.succeeded() && orders_.size() >= ample_lease;
   std::string frame = encode(Ended{reservation_, ++sequence_, attempt, std::move(outcome)});
   std::ignore = journal_.append(frame);  // Without it, the worst is that the attempt counts as lost.
-  post({sequence_, attempt, std::move(frame)});
+  post({sequence_, attempt, std::move(frame)}, may_wait);
 }
 
-void Supervisor::post(Report report) {
-  if (link_) link_->send(report.frame);
+void Supervisor::post(Report report, bool may_wait) {
+  const bool is_first_unsent = sent_ + 1 == report.sequence;
   outbox_bytes_ += report.frame.size();
   outbox_.push_back(std::move(report));
+  if (!may_wait) send_reports();
+  if (may_wait && is_first_unsent) sending_->set(clock_.now() + reports_gather);
   throttle();
+}
+
+void Supervisor::send_reports() {
+  const auto unsent = std::ranges::upper_bound(outbox_, std::exchange(sent_, sequence_), {}, &Report::sequence);
+  if (link_) std::for_each(unsent, outbox_.end(), [&](const Report& report) { link_->send(report.frame); });
 }
 
 void Supervisor::acknowledge(const Ack& ack) {

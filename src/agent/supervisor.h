@@ -43,7 +43,8 @@ class Supervisor {
   void start(Order order);
   void conclude(Outcome outcome);
   void report_end(AttemptId attempt, Outcome outcome);
-  void post(Report report);
+  void post(Report report, bool may_wait = false);
+  void send_reports();
   void acknowledge(const Ack& ack);
   void throttle();
   [[nodiscard]] Strings outstanding() const;
@@ -67,6 +68,8 @@ class Supervisor {
   std::deque<Report> outbox_;
   size_t outbox_bytes_ = 0;
   Sequence sequence_ = 0;
+  Sequence sent_ = 0;
+  std::unique_ptr<Alarm> sending_ = clock_.alarm([this] { send_reports(); });
 };
 
 }  // namespace allot

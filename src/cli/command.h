@@ -59,6 +59,13 @@ struct Command {
   std::optional<int> failure_code;  ///< For any failure of allot's own, bad input included.
 };
 
+std::vector<Command> all_commands();
+/// The one that the words begin with, if any.
+const Command* command_named(const std::vector<Command>& commands, const Strings& words);
+/// With --json.
+std::vector<Flag> flags_of(const Command& command);
+std::string usage_of(const Command& command);
+
 Command run_command();
 Command submit_command();
 Command plan_command();
@@ -80,6 +87,8 @@ Command web_command();
 Command agent_command();
 Command doctor_command();
 Command cdi_command();
+Command completions_command();
+Command manual_command();
 std::vector<Command> device_commands();
 std::vector<Command> node_commands();
 std::vector<Command> pilot_commands();

@@ -3,11 +3,10 @@
 
 #include <CLI/CLI.hpp>
 
-#include <ranges>
-
 #include "agent/main.h"
 #include "agent/mpi.h"
 #include "cli/command.h"
+#include "cli/completion.h"
 #include "cli/output.h"
 #include "cli/starter.h"
 #include "devices/monitor.h"
@@ -30,22 +29,6 @@ constexpr auto afterword = R"(
 'allot COMMAND --help' has more. State is kept in $ALLOT_HOME, by default ~/.local/state/allot/HOST.
 Exit codes: 0 yes, 1 no, 2 bad input.
 )";
-
-std::vector<Command> all_commands() {
-  std::vector<Command> commands{run_command(),    submit_command(), plan_command(),  jobs_command(), tasks_command(),
-                                status_command(), why_command(),    logs_command(),  wait_command(), cancel_command(),
-                                retry_command(),  scale_command(),  usage_command(), web_command()};
-  std::ranges::move(node_commands(), std::back_inserter(commands));
-  std::ranges::move(device_commands(), std::back_inserter(commands));
-  commands.insert(commands.end(),
-                  {doctor_command(), cdi_command(), convert_command(), export_command(), simulate_command()});
-  std::ranges::move(server_commands(), std::back_inserter(commands));
-  commands.push_back(agent_command());
-  std::ranges::move(pilot_commands(), std::back_inserter(commands));
-  std::ranges::move(tenant_commands(), std::back_inserter(commands));
-  std::ranges::move(token_commands(), std::back_inserter(commands));
-  return commands;
-}
 
 std::string list_commands(const std::vector<Command>& commands, std::string_view prefix) {
   std::string text;
@@ -84,13 +67,11 @@ void check_operands(const Command& command, const Strings& operands) {
 }
 
 std::string help_for(const Command& command, const CLI::App& parser) {
-  const std::string usage = fmt::format("Usage: allot {} [FLAGS] {}{}", command.name, command.operands.name,
-                                        command.takes_command ? " [-- COMMAND...]" : "");
   CLI::Formatter formatter;
   formatter.column_width(30);
   const std::string flags = formatter.make_group("Flags", false, parser.get_options());
-  return fmt::format("{}.\n\n{}\n{}{}{}\n", command.summary, trim(usage), flags, command.details.empty() ? "" : "\n",
-                     command.details);
+  return fmt::format("{}.\n\nUsage: {}\n{}{}{}\n", command.summary, usage_of(command), flags,
+                     command.details.empty() ? "" : "\n", command.details);
 }
 
 int parse_and_run(Command command, Strings words) {
@@ -100,7 +81,7 @@ int parse_and_run(Command command, Strings words) {
     (command.takes_command ? arguments.command.emplace() : arguments.operands).assign(dashes + 1, words.end());
     words.erase(dashes, words.end());
   }
-  if (command.takes_json) command.flags.push_back({"json", "", "Print JSON"});
+  command.flags = flags_of(command);
   CLI::App parser;
   parser.allow_extras();
   std::vector<const CLI::Option*> options;
@@ -136,6 +117,8 @@ bool run_helper(const Strings& words) {
     run_relay({words[1], static_cast<int>(parse_integer(words[2], 0, highest_port))});
   } else if (!words.empty() && words[0].starts_with("mpi-")) {
     std::exit(run_mpi_helper(words));
+  } else if (words.size() >= 2 && words[0] == "complete") {
+    print_candidates({words.begin() + 1, words.end()});
   } else if (words.size() == 2 && words[0] == "probe") {
     run_probe(words[1]);
   } else if (words.size() == 2 && words[0] == "serve") {
@@ -181,15 +164,10 @@ int run_command_line(Strings arguments) {
       arguments.emplace_back("--help");
     }
     const std::vector<Command> commands = all_commands();
-    // From the back, so that "devices drain" comes before "devices".
-    for (const Command& command : std::views::reverse(commands)) {
-      const Strings name = split(command.name, " ");
-      const auto [unmatched, rest] = std::ranges::mismatch(name, arguments);
-      if (unmatched != name.end()) continue;
-      failure_code = command.failure_code;
-      return parse_and_run(command, {rest, arguments.end()});
-    }
-    return give_overview(commands, arguments);
+    const Command* command = command_named(commands, arguments);
+    if (command == nullptr) return give_overview(commands, arguments);
+    failure_code = command->failure_code;
+    return parse_and_run(*command, {arguments.begin() + std::ssize(split(command->name, " ")), arguments.end()});
   } catch (const InputError& error) {
     tell("{}", error.what());
     return failure_code.value_or(exit_bad_input);

@@ -28,7 +28,8 @@ std::string headline(const std::string& id, const std::string& name, State state
 
 void print_statuses(const std::vector<JobStatus>& statuses, bool as_json) {
   if (as_json) return print_json(under("jobs", to_tree(statuses)));
-  for (const JobStatus& status : statuses) print("{}\n", headline(status.id, status.name, status.state, status.reason));
+  print_bytes(join(statuses, "",
+                   [](const JobStatus& each) { return headline(each.id, each.name, each.state, each.reason) + '\n'; }));
 }
 
 }  // namespace allot

@@ -35,13 +35,13 @@ Variables described_masks(const Node& node, const std::vector<const Device*>& vi
   return env;
 }
 
+}  // namespace
+
 bool lifts_masks(const Group& group) {
   return std::ranges::any_of(group.steps, [](const Invocation& step) {
     return std::ranges::any_of(step.env, [](const auto& entry) { return is_mask_variable(entry.first); });
   });
 }
-
-}  // namespace
 
 Launch::Launch(LaunchSettings settings, JobId id, const Job& job, size_t option, std::vector<Berth> berths)
     : settings_(std::move(settings)), id_(id), job_(&job), option_(option), berths_(std::move(berths)) {

@@ -62,6 +62,9 @@ class Launch {
   std::vector<const Node*> nodes_;  // In the order of their first ranks.
 };
 
+/// Whether it sets a mask itself, which a task without devices may.
+bool lifts_masks(const Group& group);
+
 /// What a task inherits of its submitter's environment.
 Variables inheritable(Variables environment);
 

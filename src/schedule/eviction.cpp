@@ -113,7 +113,7 @@ Scheduler::Room Scheduler::gentlest(const LiveJob& live, const Wish& wish, Room 
 void Scheduler::evict(const Crew& crew) {
   for (const Reservation* member : crew) {
     for (const Attempt& attempt : std::deque(member->attempts.rbegin(), member->attempts.rend()))
-      stop(jobs_.at(member->job), Range::only(attempt.task), StopReason::evicted);
+      stop(jobs_.at(attempt.job), Range::only(attempt.task), StopReason::evicted);
   }
 }
 

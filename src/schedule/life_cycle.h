@@ -13,6 +13,7 @@ struct Attempt {
   TaskIndex task = 0;
   int number = 1;
   StopReason stopping = StopReason::none;
+  JobId job{};
 };
 
 /// What is remembered of a job beside its tasks.

@@ -67,20 +67,24 @@ void Scheduler::requeue(LiveJob& live, Time now) {
     live.shapes = shapes_.intern(escalated(live.job(), live.outgrown));
   }
   Time wake = std::min(live.life.next_wake(), live.life.queue_deadline());
-  Wishes wishes;
-  if (const auto since = live.life.progress().eligible_at; since && wants_room(live)) {
-    const std::vector<Time> times = counting_times(live.job(), live.shapes, *since);
-    for (size_t option = 0; option < times.size(); ++option) {
-      if (times[option] <= now) {
-        wishes.push_back({option, live.shapes[option]->id(), live.job().options[option].time});
-      } else {
-        wake = std::min(wake, times[option]);
-      }
-    }
-  }
-  queue_.put(live.turn(), std::move(wishes));
+  queue_.put(live.turn(), wants_room(live) ? wishes_of(live, now, &wake) : Wishes{});
   wakes_.erase({std::exchange(live.wake, wake), live.id});
   if (wake != never) wakes_.emplace(wake, live.id);
+}
+
+Wishes Scheduler::wishes_of(const LiveJob& live, Time now, Time* next) {
+  const std::optional<Time> since = live.life.progress().eligible_at;
+  if (!since) return {};
+  Wishes wishes;
+  const std::vector<Time> times = counting_times(live.job(), live.shapes, *since);
+  for (size_t option = 0; option < times.size(); ++option) {
+    if (times[option] <= now) {
+      wishes.push_back({option, live.shapes[option]->id(), live.job().options[option].time});
+    } else if (next != nullptr) {
+      *next = std::min(*next, times[option]);
+    }
+  }
+  return wishes;
 }
 
 /// Comes after the starts, so that a queue_timeout of 0s still has its one chance.
@@ -99,16 +103,10 @@ void Scheduler::expire(Time now) {
 void Scheduler::report_jobs() {
   for (const JobId id : std::exchange(changed_, {})) {
     LiveJob& live = jobs_.at(id);
-    std::int64_t leased = 0;
-    if (brisk_.contains(id)) {
-      for (const ReservationId each : live.reservations)
-        leased += static_cast<std::int64_t>(reservations_.at(each).leased());
-    }
-    const State state = live.life.state();
-    changes_.jobs.push_back({id, state, live.life.counts(leased), live.life.progress(), live.life.take_changes()});
+    const State state = live.state();
+    changes_.jobs.push_back({id, state, live.counts(), live.life.progress(), live.life.take_changes()});
     if (!has_ended(state)) continue;
     wakes_.erase({live.wake, id});
-    brisk_.erase(id);
     jobs_.erase(id);
   }
 }

@@ -38,6 +38,11 @@ Wishes Queue::wishes_of(JobId job) const {
   return found == standings_.end() ? Wishes{} : found->second.line->first;
 }
 
+size_t Queue::length_of(const Wishes& wishes) const {
+  const auto line = lines_.find(wishes);
+  return line == lines_.end() ? 0 : line->second.size();
+}
+
 std::optional<JobId> Queue::front_of(const Wishes& wishes) const {
   const auto line = lines_.find(wishes);
   return line == lines_.end() ? std::nullopt : std::optional(line->second.begin()->job);

@@ -38,6 +38,7 @@ class Queue {
   /// The first front after `turn`, or the first of all.
   [[nodiscard]] std::optional<Turn> next_front(std::optional<Turn> turn = std::nullopt) const;
   [[nodiscard]] std::optional<JobId> front_of(const Wishes& wishes) const;
+  [[nodiscard]] size_t length_of(const Wishes& wishes) const;
   /// For a job that is waiting.
   [[nodiscard]] const std::set<Turn>& line_of(JobId job) const { return standings_.at(job).line->second; }
   /// Empty if the job is not waiting.

@@ -14,8 +14,8 @@ namespace allot {
 /// A rank that has ended keeps its seat, with no attempt, until its whole gang has.
 struct Reservation {
   ReservationId id{};
-  JobId job{};
-  TaskIndex task = 0;  ///< The one that it was made for.
+  JobId job{};         ///< That of the first attempt.
+  TaskIndex task = 0;  ///< The job's first to run in it.
   size_t option = 0;
   Seat seat;
   Time since{};  ///< When the first attempt began.

@@ -58,7 +58,7 @@ void Scheduler::set_access(NodeId node, Access access, Time closes_at) {
 void Scheduler::vacate(NodeId node) {
   for (const Reservation* occupant : reservations_.on(node)) {
     for (const Attempt& attempt : std::views::reverse(occupant->attempts))
-      stop(jobs_.at(occupant->job), Range::only(attempt.task), StopReason::node_leaving);
+      stop(jobs_.at(attempt.job), Range::only(attempt.task), StopReason::node_leaving);
   }
 }
 
@@ -92,17 +92,23 @@ void Scheduler::set_tenants(std::vector<Tenant> tenants, Carving stored) {
   tenancy_.refresh();
 }
 
-void Scheduler::admit(JobId id, LifeCycle life, std::set<JobId> awaited, bool direct) {
+void Scheduler::admit(JobId id, LifeCycle life, std::set<JobId> awaited, bool direct, std::shared_ptr<Kin> kin) {
   for (const JobId other : awaited) dependents_.emplace(other, id);
   const Asker& asker = life.job().options.front().groups.front().asker;
   has_several_askers_ = has_several_askers_ || !asker.user.empty() || !asker.tenant.empty();
   JobShapes shapes = shapes_.intern(life.job());
-  jobs_.emplace(id, LiveJob{id, std::move(life), std::move(awaited), std::move(shapes)}).first->second.direct = direct;
+  if (!kin || life.job().task_count() != 1) kin = std::make_shared<Kin>();
+  jobs_.emplace(id, LiveJob{id, std::move(life), std::move(awaited), std::move(shapes), std::move(kin)})
+      .first->second.direct = direct;
   touch(id);
 }
 
 void Scheduler::restore(Reservation reservation) {
-  if (reservation.leased() > 0) brisk_.insert(reservation.job);
+  if (reservation.leased() > 0) brisk_.insert(reservation.id);
+  for (const Attempt& attempt : reservation.attempts | std::views::drop(1)) {
+    ++jobs_.at(attempt.job).leased;
+    if (attempt.job != reservation.job) jobs_.at(attempt.job).follows_in = reservation.id;
+  }
   ledger_.take(reservation.seat);
   LiveJob& live = jobs_.at(reservation.job);
   enrol(live, std::move(reservation));
@@ -121,6 +127,7 @@ void Scheduler::enrol(LiveJob& live, Reservation reservation) {
   fairness_.begin(reservation, reservation.since);
   if (live.job().preemptible) preemptible_.insert(reservation.id);
   live.reservations.insert(reservation.id);
+  ++live.kin->seats;
   reservations_.add(std::move(reservation));
 }
 
@@ -128,16 +135,22 @@ void Scheduler::end(AttemptId id, const Outcome& outcome, Time now) {
   const Reservation* holder = reservations_.holding(id);
   if (holder == nullptr) return;
   Reservation& reservation = reservations_.at(holder->id);
-  LiveJob& live = jobs_.at(reservation.job);
-  if (reservation.attempts.front().id == id) reservation.since = now;
+  const bool was_first = reservation.attempts.front().id == id;
   const Attempt attempt = reservations_.withdraw(id);
+  LiveJob& live = jobs_.at(attempt.job);
+  if (was_first) {
+    hand_on(reservation, now);
+  } else {
+    --live.leased;
+    live.follows_in.reset();
+  }
   if (!outcome.out_of_device_memory || !escalate(live, reservation, attempt)) live.life.end(attempt, outcome, now);
   changes_.ends.push_back({attempt, outcome});
   touch(live.id);
 
   if (live.job().gang) return end_rank(live, reservation, attempt, outcome, now);
   conclude_if_settled(live, live.job().options[reservation.option]);
-  if (outcome.succeeded() && outcome.runtime() < short_task) brisk_.insert(live.id);
+  if (outcome.succeeded()) live.kin->short_in_a_row = outcome.runtime() < short_task ? live.kin->short_in_a_row + 1 : 0;
   if (reservation.attempts.empty()) release(live, reservation.id, now);
 }
 
@@ -253,13 +266,14 @@ void Scheduler::stop(LiveJob& live, Range tasks, StopReason reason) {
     if (first < tasks.first || first >= tasks.end || reason == StopReason::shutdown) continue;
     for (Attempt& attempt : attempts) attempt.stopping = reason;
   }
-  for (const ReservationId id : live.reservations) {
+  const std::set<ReservationId> followed = live.follows_in ? std::set{*live.follows_in} : std::set<ReservationId>{};
+  for (const ReservationId id : live.follows_in ? followed : live.reservations) {
     Reservation& reservation = reservations_.at(id);
     // From the back, so that stopping the running attempt cannot start one that is about to be stopped.
     for (Attempt& attempt : std::views::reverse(reservation.attempts)) {
       const bool is_news =
           attempt.stopping == StopReason::none || (reason == StopReason::cancelled && attempt.stopping != reason);
-      if (attempt.task < tasks.first || attempt.task >= tasks.end || !is_news) continue;
+      if (attempt.job != live.id || attempt.task < tasks.first || attempt.task >= tasks.end || !is_news) continue;
       attempt.stopping = reason;
       changes_.stops.push_back({reservation.seat.node, id, attempt});
     }
@@ -276,6 +290,7 @@ void Scheduler::release(LiveJob& live, ReservationId id, Time now) {
   changes_.releases.push_back({node, id});
   preemptible_.erase(id);
   live.reservations.erase(id);
+  --live.kin->seats;
   reservations_.remove(id);
   if (in_piece) tenancy_.note_release(in_piece->node);
   // One that waits for it may have been given its cores.

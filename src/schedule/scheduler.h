@@ -13,14 +13,24 @@
 
 namespace allot {
 
+/// Shared by jobs of one task each that have the same user and context, and so may follow one another in a lease.
+/// Any other job has its own.
+struct Kin {
+  std::int64_t short_in_a_row = 0;  ///< Tasks.
+  size_t seats = 0;
+};
+
 /// A job that has not ended.
 struct LiveJob {
   JobId id{};
   LifeCycle life;
   std::set<JobId> awaited;  ///< What is left of `after`.
   JobShapes shapes;
+  std::shared_ptr<Kin> kin;
   Outgrown outgrown;  ///< That of the task that is next, for which the shapes are made.
   std::set<ReservationId> reservations;
+  std::int64_t leased = 0;                  ///< Of its assigned tasks, those that have yet to start.
+  std::optional<ReservationId> follows_in;  ///< Another job's, in whose lease it is.
   Time wake = never;
   bool had_a_turn = false;
   bool direct = false;                                  ///< Another engine places it.
@@ -28,6 +38,10 @@ struct LiveJob {
 
   [[nodiscard]] const Job& job() const { return life.job(); }
   [[nodiscard]] Turn turn() const { return {-job().priority, id}; }
+  [[nodiscard]] TaskCounts counts() const { return life.counts(leased); }
+  [[nodiscard]] State state() const { return follows_in ? State::queued : life.state(); }
+  /// Whether its tasks can be expected to be short enough for a lease.
+  [[nodiscard]] bool is_brisk() const;
 };
 
 inline Scope scope_of(const LiveJob& live, const Wish& wish) {
@@ -59,7 +73,8 @@ class Scheduler {
   void set_tenants(std::vector<Tenant> tenants, Carving stored = {});
 
   /// Takes a new or stored job, which starts only once all of `awaited` have succeeded.
-  void admit(JobId id, LifeCycle life, std::set<JobId> awaited = {}, bool direct = false);
+  void admit(JobId id, LifeCycle life, std::set<JobId> awaited = {}, bool direct = false,
+             std::shared_ptr<Kin> kin = {});
   /// Takes a stored reservation of an admitted job.
   void restore(Reservation reservation);
 
@@ -85,7 +100,7 @@ class Scheduler {
   /// When `schedule` is next due even if nothing happens.
   [[nodiscard]] Time next_deadline() const;
 
-  [[nodiscard]] Explanation explain(JobId id, Time now) const;
+  [[nodiscard]] Explanation explain(JobId id, Time now, bool with_options = true) const;
   // For a job that need not have been admitted.
   bool could_ever_fit(const Job& job);
   std::vector<OptionReport> survey(const Job& job);
@@ -131,6 +146,8 @@ class Scheduler {
   // pass.cpp: one round of decisions
   void requeue_stale(Time now);
   void requeue(LiveJob& live, Time now);
+  /// The options that count now. `next` is brought forward to when another will.
+  [[nodiscard]] static Wishes wishes_of(const LiveJob& live, Time now, Time* next = nullptr);
   void expire(Time now);
   void report_jobs();
 
@@ -147,6 +164,7 @@ class Scheduler {
   [[nodiscard]] Wishes wishes_to_hold(const LiveJob& live) const;
   [[nodiscard]] const Hold* standing_hold(const LiveJob& live, Time now) const;
   const Hold* update_hold(const LiveJob& head, Time now);
+  std::vector<Attempt> begin_attempts(LiveJob& live, size_t ranks, Time now);
   void assign(LiveJob& live, size_t option, Room room, Time now);
 
   // eviction.cpp
@@ -162,7 +180,10 @@ class Scheduler {
 
   // leases.cpp
   void tend_leases(Time now);
-  void lengthen_lease(LiveJob& live, Reservation& reservation);
+  void lengthen_lease(LiveJob& live, Reservation& reservation, Time now);
+  void hand_on(Reservation& reservation, Time now);
+  /// The tasks that could follow the job's in a lease.
+  [[nodiscard]] size_t queued_like(const LiveJob& live, const Wishes& line) const;
   [[nodiscard]] bool may_lease(const LiveJob& live, const Reservation& reservation, Time now) const;
   [[nodiscard]] bool outranked(const LiveJob& live, NodeId node) const;
   [[nodiscard]] bool has_idle_seat(const LiveJob& live, Time now) const;
@@ -191,9 +212,9 @@ class Scheduler {
   std::map<JobId, LiveJob> jobs_;
   std::multimap<JobId, JobId> dependents_;
   std::set<std::pair<Time, JobId>> wakes_;
-  std::set<JobId> stale_;    // Their place in the queue may have changed.
-  std::set<JobId> changed_;  // To be reported.
-  std::set<JobId> brisk_;    // Their tasks are short enough to lease.
+  std::set<JobId> stale_;          // Their place in the queue may have changed.
+  std::set<JobId> changed_;        // To be reported.
+  std::set<ReservationId> brisk_;  // They have a lease, or may get one.
   Time lease_deadline_ = never;
 
   Changes changes_;

@@ -169,6 +169,17 @@ const Hold* Scheduler::update_hold(const LiveJob& head, Time now) {
   return chosen ? &holds_.insert_or_assign(head.job().tenant, std::move(*chosen)).first->second : nullptr;
 }
 
+std::vector<Attempt> Scheduler::begin_attempts(LiveJob& live, size_t ranks, Time now) {
+  const Progress& progress = live.life.progress();
+  if (!progress.started) changes_.waits.push_back(now - progress.eligible_at.value_or(now));
+  std::vector<Attempt> attempts = live.life.begin(ranks);
+  for (Attempt& attempt : attempts) {
+    attempt.id = AttemptId{next_id_++};
+    attempt.job = live.id;
+  }
+  return attempts;
+}
+
 void Scheduler::assign(LiveJob& live, size_t option, Room room, Time now) {
   const Option& chosen = live.job().options[option];
   std::set<ReservationId> blockers;
@@ -183,11 +194,10 @@ void Scheduler::assign(LiveJob& live, size_t option, Room room, Time now) {
   book(ledger_, chosen, real);
   for (const ReservationId id : blockers) ledger_.take(reservations_.at(id).seat);
 
-  if (!live.life.progress().started) changes_.waits.push_back(now - live.life.progress().eligible_at.value_or(now));
-  std::vector<Attempt> attempts = live.life.begin(real.size());
+  const std::vector<Attempt> attempts = begin_attempts(live, real.size(), now);
   for (size_t rank = 0; rank < real.size(); ++rank) {
     const ReservationId id{next_id_++};
-    attempts[rank].id = AttemptId{next_id_++};
+    if (live.is_brisk()) brisk_.insert(id);
     const bool is_in_piece = real[rank].node != room.seats[rank].node;
     enrol(live, {id, live.id, attempts[rank].task, option, std::move(real[rank]), now, {attempts[rank]}});
     if (is_in_piece) ledger_.take(room.seats[rank]);

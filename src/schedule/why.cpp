@@ -27,15 +27,17 @@ void mark_as_held(OptionReport& report, const Hold& hold, const Fence& fence, Ti
 
 }  // namespace
 
-Explanation Scheduler::explain(JobId id, Time now) const {
+Explanation Scheduler::explain(JobId id, Time now, bool with_options) const {
   const LiveJob& live = jobs_.at(id);
   if (live.life.tasks().count(Phase::queued) == 0)
     return {reason_apart_from_room(live, now).value_or("no task is waiting")};
 
   if (live.direct) return {reason_apart_from_room(live, now).value_or("it waits for room")};
 
-  Explanation explanation{.options = report_options(snapshot(now), live.job(), live.shapes,
-                                                    now - live.life.progress().eligible_at.value_or(now))};
+  Explanation explanation;
+  if (with_options)
+    explanation.options =
+        report_options(snapshot(now), live.job(), live.shapes, now - live.life.progress().eligible_at.value_or(now));
   const bool possible = std::ranges::any_of(live.shapes, &Shape::possible);
   explanation.summary = possible ? "it waits for room" : "nothing known could ever fit it";
   if (auto reason = reason_apart_from_room(live, now); reason && possible) {
@@ -66,6 +68,11 @@ std::optional<std::string> Scheduler::reason_apart_from_room(const LiveJob& live
   if (!live.awaited.empty())
     return "it waits for " + join(live.awaited, " and ", [](JobId id) { return "job " + to_string(id); }) +
            " to succeed";
+  if (live.follows_in) {
+    const Reservation& seat = reservations_.at(*live.follows_in);
+    return fmt::format("it follows job {} and other short ones on {}", to_string(seat.job),
+                       fleet_.node(seat.seat.node).name);
+  }
   if (paused()) return pause_;
   if (tasks.count(Phase::queued) == 0) {
     if (tasks.count(Phase::resting) > 0 && live.life.next_wake() != never) {

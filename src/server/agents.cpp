@@ -29,7 +29,7 @@ void Agents::receive(Peer& peer, std::string_view frame) {
 void Agents::take(Peer& peer, Message message) {
   if (const auto* ping = std::get_if<Ping>(&message); ping != nullptr && peer.node)
     return peer.link->send(encode(Pong{ping->sent_at}));
-  state_.touch();
+  if (!std::holds_alternative<Consumed>(message)) state_.touch();
   if (const auto* leaving = std::get_if<Leaving>(&message); leaving != nullptr && peer.node)
     return nodes_.send_off(*peer.node, printable(leaving->reason));
   if (auto* hello = std::get_if<Hello>(&message); hello != nullptr && !peer.node) return join(peer, std::move(*hello));
@@ -147,7 +147,9 @@ void Agents::on(const Reservation& reservation, const Ports& ports) {
 }
 
 void Agents::on(const Reservation& reservation, const Output& output) {
-  if (state_.scheduler.find(reservation.job)->job().keep_logs) {
+  // What is sent again of an attempt that has ended was written the first time.
+  const bool is_running = !reservation.attempts.empty() && reservation.attempts.front().id == output.attempt;
+  if (is_running && state_.scheduler.find(reservation.job)->job().keep_logs) {
     try {
       state_.logs.write(reservation.job, output.attempt, {output.piece, output.offset, output.channel, output.bytes});
       logs_failing_ = false;

@@ -5,11 +5,10 @@
 namespace allot {
 namespace {
 
-Launch launch_of(const ServerState& state, const Crew& crew) {
+Launch launch_of(const ServerState& state, const Crew& crew, JobId id) {
   std::vector<Berth> berths;
   for (const Reservation* member : crew)
     berths.push_back({&state.scheduler.fleet().node(member->seat.node), &member->seat.claim, member->seat.group});
-  const JobId id = crew.front()->job;
   return {
       {state.settings.device_env, state.settings.mask_by_id, state.scheduler.find(id)->job().mpi ? random_token() : ""},
       id,
@@ -32,15 +31,13 @@ std::optional<Console> console_for(const Job& job, const Jobs::Origin& origin, c
 
 GrantWriter::GrantWriter(const ServerState& state, const Jobs& jobs, const Nodes& nodes, Crew crew,
                          std::vector<std::vector<int>> ports)
-    : settings_(state.settings),
-      owner_(state.owner),
-      fleet_(state.scheduler.fleet()),
+    : state_(state),
       nodes_(nodes),
       crew_(std::move(crew)),
       job_(state.scheduler.find(crew_.front()->job)->job()),
       origin_(jobs.origin(crew_.front()->job)),
       ports_(std::move(ports)),
-      launch_(launch_of(state, crew_)) {
+      launch_(launch_of(state, crew_, crew_.front()->job)) {
   ports_.resize(crew_.size());
 }
 
@@ -50,12 +47,12 @@ Grant GrantWriter::grant(size_t member) const {
               .cpus = launch_.cpus(member),
               .time = reservation.time,
               .grace = job_.grace,
-              .cutoff = settings_.cutoff,
+              .cutoff = state_.settings.cutoff,
               .keep_output = job_.keep_logs || job_.escalate || origin_.console,
               .console = console_for(job_, origin_, reservation),
               .limits = launch_.limits(member),
               .has_devices = !reservation.seat.claim.devices.empty()};
-  const Node& node = fleet_.node(reservation.seat.node);
+  const Node& node = state_.scheduler.fleet().node(reservation.seat.node);
   for (const DeviceClaim& claim : reservation.seat.claim.devices) {
     if (!node.devices[claim.slot].declared) setup.locks.push_back(node.devices[claim.slot].id);
   }
@@ -68,7 +65,7 @@ Grant GrantWriter::grant(size_t member) const {
   setup.remote = !mark.agent.empty();
   setup.on_pilot = mark.pilot.has_value();
   const std::string& user = launch_.group(member).asker.user;
-  if (!setup.on_pilot) setup.account = user.empty() ? owner_ : user;
+  if (!setup.on_pilot) setup.account = user.empty() ? state_.owner : user;
   if (setup.on_pilot)
     std::erase_if(setup.context.environment,
                   [&](const auto& entry) { return std::ranges::count(job_.inherit, entry.first) == 0; });
@@ -89,7 +86,9 @@ Lease GrantWriter::lease(std::span<const Attempt> attempts) const {
 }
 
 Order GrantWriter::order(size_t member, const Attempt& attempt) const {
-  return {attempt.id, launch_.steps({member, attempt.task, attempt.number, ports_})};
+  const Launch::Task task{member, attempt.task, attempt.number, ports_};
+  return {attempt.id,
+          attempt.job == crew_.front()->job ? launch_.steps(task) : launch_of(state_, crew_, attempt.job).steps(task)};
 }
 
 Running running_in(const ServerState& state, const Jobs& jobs, const Reservation& reservation) {

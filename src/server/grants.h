@@ -22,9 +22,7 @@ class GrantWriter {
  private:
   [[nodiscard]] Order order(size_t member, const Attempt& attempt) const;
 
-  const Settings& settings_;
-  const std::string& owner_;
-  const Fleet& fleet_;
+  const ServerState& state_;
   const Nodes& nodes_;
   Crew crew_;
   const Job& job_;

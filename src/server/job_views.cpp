@@ -149,8 +149,8 @@ std::string reason_for_end(const JobStatus& status) {
   return fmt::format("{} of {} tasks failed; {}: {}", status.tasks.failed, status.tasks.total(), first.id, first.cause);
 }
 
-Explanation explain_wait(ServerState& state, const LiveJob& live) {
-  Explanation explanation = state.scheduler.explain(live.id, state.clock.now());
+Explanation explain_wait(ServerState& state, const LiveJob& live, bool with_options) {
+  Explanation explanation = state.scheduler.explain(live.id, state.clock.now(), with_options);
   if (const std::string pilots = state.explain_engines(live.id); !pilots.empty())
     explanation.summary =
         explanation.summary.starts_with("it waits for room") ? pilots : explanation.summary + "; " + pilots;
@@ -188,7 +188,8 @@ JobStatus status_of(ServerState& state, const Reference& reference) {
   }
   status.ports = ports_of(state, reference);
   if (has_ended(status.state)) status.reason = reason_for_end(status);
-  if (status.state == State::queued) status.reason = explain_wait(state, *state.scheduler.find(reference.job)).summary;
+  if (status.state == State::queued)
+    status.reason = explain_wait(state, *state.scheduler.find(reference.job), false).summary;
   return status;
 }
 
@@ -196,7 +197,7 @@ WhyView why_of(ServerState& state, const Reference& reference) {
   const JobStatus status = status_of(state, reference);
   WhyView why{status.id, status.name, status.state, status.reason};
   if (status.tasks.queued > 0 || status.state == State::queued) {
-    Explanation explanation = explain_wait(state, *state.scheduler.find(reference.job));
+    Explanation explanation = explain_wait(state, *state.scheduler.find(reference.job), true);
     why.summary = std::move(explanation.summary);
     why.options = std::move(explanation.options);
   } else if (status.reason == expiry) {

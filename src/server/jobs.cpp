@@ -32,16 +32,20 @@ struct Jobs::Arrival {
 };
 
 Jobs::Jobs(ServerState& state) : state_(state) {
-  std::map<SubmissionId, std::shared_ptr<const Context>> contexts;
+  std::map<SubmissionId, std::shared_ptr<Heritage>> heritages;
   for (const JobId id : state_.store.unfinished_jobs()) {
     const Definition definition = state_.store.definition(id);
-    auto& context = contexts[definition.submission];
-    if (!context) context = std::make_shared<Context>(state_.store.context(definition.submission));
+    auto& heritage = heritages[definition.submission];
+    if (!heritage) heritage = heritage_of(definition.submission);
     admit(id,
           {std::make_shared<const Job>(job_from(state_, definition)), look_up(state_, {id}).progress,
            state_.store.tasks(id)},
-          definition, context);
+          definition, heritage);
   }
+}
+
+std::shared_ptr<Heritage> Jobs::heritage_of(SubmissionId submission) {
+  return contexts_.intern(state_.store.submitter(submission), state_.store.context(submission));
 }
 
 Receipt Jobs::submit(const Caller& caller, const Submission& submission, const std::optional<Console>& console) {
@@ -60,9 +64,10 @@ Receipt Jobs::submit(const Caller& caller, const Submission& submission, const s
     fail("nothing known could ever fit this job{}", describe_in_full(state_.scheduler.survey(*arrivals.front().job)));
   }
 
-  const auto context = std::make_shared<Context>(submission.context);
-  context->environment = inheritable(std::move(context->environment));
-  const SubmissionId source = state_.store.add_submission(caller.user, submission.key, *context, direct_site);
+  Context context = submission.context;
+  context.environment = inheritable(std::move(context.environment));
+  const SubmissionId source = state_.store.add_submission(caller.user, submission.key, context, direct_site);
+  const auto heritage = contexts_.intern(caller.user, std::move(context));
   for (const auto& [job, after_known, after_earlier, warnings] : arrivals) {
     add_new(receipt.warnings, warnings);
     Definition definition{source, after_known, console, submission.jobs[receipt.jobs.size()].job};
@@ -71,7 +76,7 @@ Receipt Jobs::submit(const Caller& caller, const Submission& submission, const s
     if (!job->tenant.empty()) definition.document.add("tenant", Tree::of(job->tenant));
     for (const size_t position : after_earlier) definition.prerequisites.push_back(receipt.jobs[position].id);
     const JobId id = state_.store.define(std::nullopt, definition, *job);
-    admit(id, {job, state_.clock.now()}, definition, context);
+    admit(id, {job, state_.clock.now()}, definition, heritage);
     receipt.jobs.push_back({id, job->name});
   }
   if (direct_site.empty()) add_warnings(receipt);
@@ -128,25 +133,29 @@ std::vector<Jobs::Arrival> Jobs::examine(const Submission& submission, const std
   return arrivals;
 }
 
-void Jobs::admit(JobId id, LifeCycle life, const Definition& definition, std::shared_ptr<const Context> context) {
+void Jobs::admit(JobId id, LifeCycle life, const Definition& definition, const std::shared_ptr<Heritage>& heritage) {
   std::set<JobId> awaited;
   for (const JobId other : definition.prerequisites) {
     if (state_.scheduler.find(other) != nullptr || look_up(state_, {other}).state != State::succeeded)
       awaited.insert(other);
   }
   if (std::string site = state_.store.direct_site(definition.submission); !site.empty()) direct_[id] = std::move(site);
-  state_.scheduler.admit(id, std::move(life), std::move(awaited), direct_.contains(id));
-  origins_[id] = {std::move(context), definition.console};
+  // A console, or a fence that is lifted, is set up for one job alone.
+  const auto is_unfenced = [](const Option& option) { return lifts_masks(option.groups.front()); };
+  const bool is_apart = definition.console || std::ranges::any_of(life.job().options, is_unfenced);
+  state_.scheduler.admit(id, std::move(life), std::move(awaited), direct_.contains(id),
+                         is_apart ? nullptr : std::shared_ptr<Kin>(heritage, &heritage->kin));
+  origins_[id] = {{heritage, &heritage->context}, definition.console};
 }
 
 void Jobs::add_warnings(Receipt& receipt) {
   constexpr size_t most_explained = 3;
   size_t misfits = 0;
   for (const Receipt::Entry& entry : receipt.jobs) {
-    const Job& job = state_.scheduler.find(entry.id)->job();
-    if (state_.scheduler.could_ever_fit(job) || ++misfits > most_explained) continue;
+    const LiveJob& live = *state_.scheduler.find(entry.id);
+    if (std::ranges::any_of(live.shapes, &Shape::possible) || ++misfits > most_explained) continue;
     receipt.warnings.push_back(fmt::format("job {} is queued, but nothing known could ever fit it{}",
-                                           to_string(entry.id), describe_in_full(state_.scheduler.survey(job))));
+                                           to_string(entry.id), describe_in_full(state_.scheduler.survey(live.job()))));
   }
   if (misfits > most_explained)
     receipt.warnings.push_back("nothing known could ever fit " + counted(misfits - most_explained, "more job"));
@@ -190,8 +199,8 @@ void Jobs::retry(const Reference& target, const Tree& changes) {
 
   if (live == nullptr) {
     definition.console.reset();
-    auto context = std::make_shared<Context>(state_.store.context(definition.submission));
-    admit(target.job, {before, record.progress, state_.store.tasks(target.job)}, definition, std::move(context));
+    admit(target.job, {before, record.progress, state_.store.tasks(target.job)}, definition,
+          heritage_of(definition.submission));
   }
   state_.store.define(target.job, definition, *job);
   state_.scheduler.retry(target.job, target.tasks(), job, state_.clock.now());

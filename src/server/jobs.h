@@ -7,6 +7,7 @@
 #include "protocol/views.h"
 #include "schedule/scopes.h"
 #include "server/caller.h"
+#include "server/contexts.h"
 #include "server/state.h"
 
 namespace allot {
@@ -44,10 +45,12 @@ class Jobs {
                                              const std::string& direct_site) const;
 
   [[nodiscard]] std::string direct_site_of(const Submission& submission) const;
-  void admit(JobId id, LifeCycle life, const Definition& definition, std::shared_ptr<const Context> context);
+  void admit(JobId id, LifeCycle life, const Definition& definition, const std::shared_ptr<Heritage>& heritage);
+  std::shared_ptr<Heritage> heritage_of(SubmissionId submission);
   void add_warnings(Receipt& receipt);
 
   ServerState& state_;
+  Contexts contexts_;
   std::map<JobId, Origin> origins_;
   std::map<JobId, std::string> direct_;
 };

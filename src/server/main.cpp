@@ -111,8 +111,8 @@ void serve(EventLoop& loop, const Home& home, const StartRequest& request,
   open_doors = [&] {
     agents.keep_alive();
     if (!terms.paused) resumed();
-    clients =
-        loop.on_connection(listen_at(home.socket()), [&](Fd socket) { serve_as(std::move(socket), {user_name()}); });
+    clients = loop.on_connection(listen_at(home.socket()),
+                                 [&](Fd socket) { serve_as(std::move(socket), {server.state().owner}); });
     if (shared) others = loop.on_connection(std::move(shared), serve_anyone);
     doors.open(serve_by_token, [&] { server.state().touch(); });
     log("allot {} serves {}", ALLOT_VERSION, identity.url);

@@ -105,18 +105,14 @@ Census Statistics::take_census() const {
     }
   }
   if (readings > 0) census.load_percent = load / readings;
-  std::int64_t leased = 0;
   for (const auto& [id, each] : scheduler.reservations().all()) {
     if (!each.seat.claim.devices.empty()) census.reserved.value += each.weight;
-    leased += static_cast<std::int64_t>(each.leased());
   }
   for (const auto& [id, live] : scheduler.jobs()) {
-    const TaskCounts counts = live.life.counts();
+    const TaskCounts counts = live.counts();
     census.waiting_tasks += counts.queued;
     census.running_tasks += counts.running;
   }
-  census.waiting_tasks += leased;
-  census.running_tasks -= leased;
   return census;
 }
 

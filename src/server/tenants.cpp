@@ -63,7 +63,7 @@ TenantList view_tenants(const ServerState& state) {
       (is_own ? view.own : tenancy.is_borrower(each) ? view.borrowed : view.unowned).value += each.weight;
     }
     for (const auto& [id, live] : state.scheduler.jobs())
-      view.waiting += live.job().tenant == tenant.name ? live.life.counts().queued : 0;
+      view.waiting += live.job().tenant == tenant.name ? live.counts().queued : 0;
   }
   return list;
 }

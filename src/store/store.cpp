@@ -8,7 +8,7 @@ const std::string select_jobs =
     "(SELECT user FROM submissions s WHERE s.id = submission), tenant FROM jobs JOIN definitions ON job = id ";
 
 const std::string select_attempts =
-    "SELECT a.id, task, number, stopping, outcome, reservation, node, option, device_ids, since "
+    "SELECT a.id, task, number, stopping, a.job, outcome, reservation, node, option, device_ids, since "
     "FROM attempts a JOIN reservations r ON r.id = reservation WHERE a.job = ? ";
 
 std::vector<JobRecord> read_jobs(Rows rows) {
@@ -23,7 +23,7 @@ std::vector<JobRecord> read_jobs(Rows rows) {
 
 Attempt read_attempt(Rows& rows) {
   Attempt attempt;
-  rows.read(attempt.id, attempt.task, attempt.number, attempt.stopping);
+  rows.read(attempt.id, attempt.task, attempt.number, attempt.stopping, attempt.job);
   return attempt;
 }
 
@@ -180,7 +180,7 @@ void Store::record(const Changes::Assignment& assignment, const Scheduler& sched
     database_.change("UPDATE reservations SET since = ? WHERE id = ?", reservation.since, reservation.id);
   }
   for (const Attempt& attempt : assignment.attempts) {
-    database_.change("INSERT INTO attempts VALUES (?, ?, ?, ?, ?, ?, NULL)", attempt.id, reservation.job, attempt.task,
+    database_.change("INSERT INTO attempts VALUES (?, ?, ?, ?, ?, ?, NULL)", attempt.id, attempt.job, attempt.task,
                      attempt.number, reservation.id, attempt.stopping);
   }
 }
@@ -220,12 +220,16 @@ std::vector<std::pair<std::string, Reservation>> Store::open_reservations(
        rows.next();) {
     auto& [node, open] = found.emplace_back();
     rows.read(node, open.id, open.job, open.task, open.option, open.seat.group, open.seat.claim, open.since);
-    open.option = open.option * scopes_of(open.job) + rows.column<size_t>();
-    if (rows.column<bool>()) open.scope = Scope::cells;
     Rows attempts = database_.query(
-        "SELECT id, task, number, stopping FROM attempts WHERE reservation = ? AND outcome IS NULL ORDER BY id",
+        "SELECT id, task, number, stopping, job FROM attempts WHERE reservation = ? AND outcome IS NULL ORDER BY id",
         open.id);
     while (attempts.next()) open.attempts.push_back(read_attempt(attempts));
+    if (!open.attempts.empty() && open.attempts.front().job != open.job) {
+      open.job = open.attempts.front().job;
+      open.task = open.attempts.front().task;
+    }
+    open.option = open.option * scopes_of(open.job) + rows.column<size_t>();
+    if (rows.column<bool>()) open.scope = Scope::cells;
   }
   return found;
 }

@@ -310,3 +310,15 @@ def test_one_allot_home_is_not_taken_from_a_host_whose_tasks_may_run(hosts):
     crash(first)
     second("server", "start", "--take-over")
     assert second.shell("echo $ALLOT_NODE").stdout == "second\n"
+
+
+def test_short_jobs_that_follow_one_another_each_run_once_through_a_crash(box):
+    script = "echo $ALLOT_JOB $WORD | tee -a ran; [ $ALLOT_JOB != 150 ] || kill -9 $SERVER; [ $ALLOT_JOB != 200 ]"
+    jobs = [{"command": script, "devices": "gpu", "env": {"WORD": f"w{each}"}} for each in range(1, 301)]
+    file = box.write("jobs.jsonl", "\n".join(map(json.dumps, jobs)))
+    ids = box("submit", file, env=box.env | {"SERVER": str(box.server_pid())}).stdout.split()
+    ended = box.json("wait", *ids, code=1)["jobs"]
+    assert [job["id"] for job in ended if job["state"] != "succeeded"] == ["200"]
+    assert box.lines("ran") == [f"{each} w{each}" for each in range(1, 301)]
+    assert {job["sample"][0]["attempt"] for job in ended} == {1}
+    assert [box("logs", each).stdout for each in ("149", "151", "250")] == ["149 w149\n", "151 w151\n", "250 w250\n"]

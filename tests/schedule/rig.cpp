@@ -24,7 +24,7 @@ void Rig::fail_device(std::string_view node, Slot slot) {
 
 JobId Rig::submit(std::string_view yaml, std::set<JobId> after) {
   const JobId id{std::ssize(updates_) + 1};
-  scheduler.admit(id, {std::make_shared<Job>(with_scopes(job_of(yaml), user)), now}, std::move(after));
+  scheduler.admit(id, {std::make_shared<Job>(with_scopes(job_of(yaml), user)), now}, std::move(after), false, kin);
   settle();
   return id;
 }

@@ -37,7 +37,8 @@ class Rig {
 
   Scheduler scheduler;
   Time now{1000h};
-  std::string user;  ///< Who submits.
+  std::string user;          ///< Who submits,
+  std::shared_ptr<Kin> kin;  ///< and from which shell, if jobs may follow one another.
 
  private:
   std::map<JobId, Changes::JobUpdate> updates_;

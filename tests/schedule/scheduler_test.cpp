@@ -240,38 +240,6 @@ TEST(Gang, SharesOfDifferentRanksMeetWhereThatIsTheOnlyWay) {
             "option 1: box[0,1,4] box[2,3,4]");
 }
 
-TEST(Lease, GoesToShortTasksAndIsRevokedForHigherRankedWork) {
-  Rig rig(one_gpu);
-  const JobId array = rig.submit("{devices: gpu, array: 0-999}");
-  EXPECT_EQ(rig.reservations(array).at(0)->leased(), 0);
-  rig.finish(array);
-  EXPECT_GT(rig.reservations(array).at(0)->leased(), 0);
-  EXPECT_EQ(rig.counts(array).running, 1);
-
-  const JobId urgent = rig.submit("{devices: gpu, priority: 1}");
-  EXPECT_TRUE(rig.reservations(array).at(0)->revoking);
-  rig.obey();
-  rig.finish(array);
-  EXPECT_EQ(rig.state(urgent), State::running);
-  EXPECT_EQ(rig.counts(array).queued, 998);
-}
-
-TEST(Lease, IsRevokedWhenATaskTurnsOutLong) {
-  Rig rig(one_gpu);
-  const JobId array = rig.submit("{devices: gpu, array: 0-999}");
-  rig.finish(array);
-  rig.pass(short_task);
-  EXPECT_TRUE(rig.reservations(array).at(0)->revoking);
-}
-
-TEST(Lease, IsNotGivenOnAFallback) {
-  Rig rig(one_gpu);
-  rig.submit("devices: gpu");
-  const JobId array = rig.submit("{devices: gpu else none, array: 0-999, max_running: 1}");
-  rig.finish(array);
-  EXPECT_EQ(rig.reservations(array).at(0)->leased(), 0);
-}
-
 TEST(Pinning, TakesCoresNearTheDevice) {
   Rig rig(
       "nodes: [{name: box, cpus: 8, devices: [{vendor: nvidia, type: gpu, numa: 0}, {vendor: nvidia, type: gpu, numa: "

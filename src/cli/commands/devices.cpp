@@ -1,5 +1,6 @@
 #include "cli/client.h"
 #include "cli/command.h"
+#include "cli/device_output.h"
 #include "cli/output.h"
 #include "devices/facts.h"
 #include "devices/host_probe.h"
@@ -12,24 +13,6 @@
 
 namespace allot {
 namespace {
-
-std::string describe_use(const DeviceView& device) {
-  Strings parts;
-  if (!device.held_by.empty()) {
-    const std::string holders = (device.held_by.size() == 1 ? "job " : "jobs ") +
-                                join(device.held_by, ",", [](JobId id) { return to_string(id); });
-    parts.push_back(shortened(device.reserved.value >= one_whole
-                                  ? holders
-                                  : fmt::format("{} by {}", format_thousandths(device.reserved.value), holders),
-                              30));
-  }
-  if (!device.outsiders.empty()) parts.emplace_back("outside");
-  return parts.empty() && device.health == "healthy" ? "free" : join(parts, ", ");
-}
-
-std::string with_unit(const std::optional<std::int64_t>& figure, std::string_view unit) {
-  return figure ? fmt::format("{}{}", *figure, unit) : "";
-}
 
 void print_devices(const DeviceList& list, bool as_json) {
   Table table({"NODE", "DEVICE", "INDEX", "MODEL", "MEMORY", "USED", "LOAD", "TEMP", "ISLAND", "HEALTH", "USE", "ID"});

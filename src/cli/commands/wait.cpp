@@ -41,25 +41,49 @@ class ProgressBar {
   bool visible_ = isatty(STDERR_FILENO) != 0;
 };
 
-std::vector<JobStatus> await(const std::vector<Reference>& references, std::optional<Duration> timeout) {
-  constexpr size_t most_kept_fresh = 32;
+/// Brings those that have not ended up to date. Many jobs are taken from the list of all, which tells less of each.
+void refresh(Client& client, const std::vector<Reference>& references, std::vector<JobStatus>& statuses) {
+  constexpr size_t most_asked_singly = 32;
+  constexpr size_t page_size = 10'000;
+  std::multimap<JobId, size_t> open;
+  for (size_t i = 0; i < references.size(); ++i) {
+    if (!has_ended(statuses[i].state)) open.emplace(references[i].job, i);
+  }
+  while (open.size() > most_asked_singly) {
+    const auto newest = static_cast<std::int64_t>(open.rbegin()->first);
+    const auto page = from_tree<JobPage>(
+        client.get(fmt::format("jobs?before={}&limit={}", newest + 1, std::min(open.size(), page_size))));
+    const size_t before = open.size();
+    for (const JobView& job : page.jobs) {
+      const auto entry = open.find(parse_reference(job.id).job);
+      if (entry != open.end() && !references[entry->second].task) statuses[open.extract(entry).mapped()] = {job};
+    }
+    if (before - open.size() < most_asked_singly) break;  // They are too far apart.
+  }
+  for (const auto& [job, i] : open) statuses[i] = client.status(references[i]);
+}
+
+std::vector<JobStatus> await(const std::vector<Reference>& references, std::optional<Duration> timeout, bool in_full) {
   const EventLoop clock;
   const Time deadline = timeout ? clock.now() + *timeout : never;
   Client client;
-  std::vector<JobStatus> statuses;
-  for (const Reference& reference : references) statuses.push_back(client.status(reference));
+  std::vector<JobStatus> statuses(references.size());
+  refresh(client, references, statuses);
   if (!std::ranges::all_of(statuses, has_ended, &JobStatus::state)) client.post("server/resume");
 
   const ProgressBar bar;
-  for (size_t i = 0; i < references.size(); ++i) {
+  // The last is likely to end last, and then one look at the rest is enough.
+  for (size_t i = references.size(); i-- > 0;) {
     for (bool in_time = true; in_time && !has_ended(statuses[i].state); in_time = clock.now() < deadline) {
       bar.show(statuses, statuses[i]);
       statuses[i] = client.status(references[i], std::clamp(deadline - clock.now(), Duration{}, bar.interval()));
-      for (size_t later = i + 1;
-           !has_ended(statuses[i].state) && later < std::min(references.size(), i + most_kept_fresh); ++later) {
-        statuses[later] = client.status(references[later]);
-      }
+      if (references.size() > 1) refresh(client, references, statuses);
     }
+    if (clock.now() >= deadline) break;
+  }
+  for (size_t i = 0; i < references.size(); ++i) {
+    if (statuses[i].sample.empty() && (in_full || statuses[i].state != State::succeeded))
+      statuses[i] = client.status(references[i]);
   }
   return statuses;
 }
@@ -68,7 +92,7 @@ int wait(const Arguments& arguments) {
   std::optional<Duration> timeout;
   if (arguments.has("timeout"))
     timeout = located(Location::in("--timeout"), [&] { return parse_duration(arguments.value("timeout")); });
-  const std::vector<JobStatus> statuses = await(parse_references(arguments.operands), timeout);
+  const std::vector<JobStatus> statuses = await(parse_references(arguments.operands), timeout, arguments.json());
   print_statuses(statuses, arguments.json());
   return std::ranges::all_of(statuses, [](const JobStatus& status) { return status.state == State::succeeded; })
              ? exit_yes

@@ -113,7 +113,9 @@ void scale(const Call& call) {
 void plan(const Call& call) {
   auto request = call.body<PlanRequest>();
   std::vector<Job> jobs;
-  for (const JobDocument& document : request.jobs) jobs.push_back(read_job(document.job).job);
+  for (const auto& [job, origin] : request.jobs)
+    jobs.push_back(
+        located(origin.empty() ? Location{} : Location::in(origin), [&job = job] { return read_job(job).job; }));
   const Settings& settings = call.state().settings;
   std::ranges::copy(settings.device_env, std::back_inserter(request.device_env));
   call.respond(json(plan_jobs(call.state().scheduler, call.state().clock.now(), std::move(jobs),

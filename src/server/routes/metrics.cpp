@@ -109,7 +109,7 @@ void add_queue(Exposition& out, Server& server) {
   std::map<std::string, std::int64_t> jobs{{"queued", 0}, {"running", 0}};
   Time oldest = now;
   for (const auto& [id, live] : server.state().scheduler.jobs()) {
-    ++jobs[live.life.state() == State::running ? "running" : "queued"];
+    ++jobs[live.state() == State::running ? "running" : "queued"];
     if (!live.life.progress().started) oldest = std::min(oldest, live.life.progress().eligible_at.value_or(now));
   }
   const Overview overview = server.statistics().overview();

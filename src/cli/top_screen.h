@@ -1,0 +1,34 @@
+#pragma once
+
+#include "protocol/views.h"
+
+namespace allot {
+
+/// All that `top` shows, at one moment.
+struct TopView {
+  Overview overview;
+  std::vector<NodeView> nodes;
+  std::vector<JobStatus> jobs;  ///< Some of those that run, then some of those that wait.
+  std::vector<TenantView> tenants;
+  std::vector<PilotView> pilots;
+};
+
+BOOST_DESCRIBE_STRUCT(TopView, (), (overview, nodes, jobs, tenants, pilots))
+
+enum class TopPage : std::uint8_t { all, devices, jobs, tenants };
+
+enum class Tone : std::uint8_t { plain, heading, good, busy, bad };
+
+/// Its text has no control characters.
+struct ScreenLine {
+  std::string text;
+  Tone tone = Tone::plain;
+};
+
+using ScreenLines = std::vector<ScreenLine>;
+
+ScreenLines summarize(const TopView& view);
+/// If the devices would not leave the jobs room in so many rows, the page of all has a line for each node instead.
+ScreenLines lay_out(const TopView& view, TopPage page, size_t rows);
+
+}  // namespace allot

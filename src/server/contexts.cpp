@@ -1,0 +1,19 @@
+#include "server/contexts.h"
+
+#include "syntax/json.h"
+#include "syntax/model_codec.h"
+
+namespace allot {
+
+std::shared_ptr<Heritage> Contexts::intern(const std::string& user, Context context) {
+  if (known_.size() > sweep_at_) {
+    std::erase_if(known_, [](const auto& entry) { return entry.second.expired(); });
+    sweep_at_ = 2 * known_.size() + 1;
+  }
+  std::weak_ptr<Heritage>& known = known_[user + ' ' + write_json(to_tree(context))];
+  std::shared_ptr<Heritage> heritage = known.lock();
+  if (!heritage) known = heritage = std::make_shared<Heritage>(Heritage{std::move(context)});
+  return heritage;
+}
+
+}  // namespace allot

@@ -1,0 +1,112 @@
+"""`top`, the completions and the man page, in a real terminal: tmux."""
+
+import re
+import shlex
+import subprocess
+
+import pytest
+from driver import BUILD, PROGRAM, UNTIL_GO, eventually
+
+FLEET = """
+nodes:
+  - {name: red, cpus: 8, devices: [{vendor: amd, type: gpu, model: MI250, memory: 64GiB}]}
+  - {name: odd, cpus: 8, devices: [{vendor: acme, type: fpga}]}
+"""
+HOSTILE = "a\x1b]0;x\x07\x1b[2J\r\n\x9bz"
+
+
+class Tmux:
+    def __init__(self, allot, shell):
+        self.allot = allot
+        self("new-session", "-d", "-x", "150", "-y", "20", shell)
+
+    def __call__(self, *args):
+        env = self.allot.env | {"PATH": f"{BUILD}:{self.allot.env['PATH']}", "HOME": str(self.allot.directory)}
+        command = ["tmux", "-u", "-f", "/dev/null", "-S", "tmux.socket", *args]
+        return subprocess.check_output(command, env=env, cwd=self.allot.directory, text=True)
+
+    def type(self, *keys):
+        self("send-keys", *keys)
+
+    def shows(self, text):
+        return eventually(lambda: text in (screen := self("capture-pane", "-p")) and screen)
+
+
+@pytest.fixture
+def tmux(allot):
+    made = []
+    yield lambda shell="bash --norc": made.append(Tmux(allot, shell)) or made[-1]
+    for each in made:
+        each("kill-server")
+
+
+def test_top_is_live_and_gives_the_terminal_back(allot, tmux):
+    allot.rehearse(FLEET)
+    screen = tmux()
+    screen.type("stty -g >before; allot top --interval 100ms; stty -g >after; echo ended $?", "Enter")
+    assert "acme/fpga 0" in screen.shows("amd/gpu 0")
+    allot.submit(UNTIL_GO, "-d", "0.5 gpu", "--name", HOSTILE)
+    allot.submit("true", "-d", "gpu", "--name", "patient")
+    shown = screen.shows("it is first in line")
+    assert "0.5 by job 1" in shown
+    assert "0.5 of 2 devices reserved" in shown
+    assert screen("display-message", "-p", "#{pane_title}") != "x\n"
+
+    screen.type("3")
+    eventually(lambda: "MI250" not in screen.shows("patient"))
+    allot.write("go")
+    screen.shows("0 running, 0 waiting")
+    screen.type("q")
+    assert "reserved" not in screen.shows("ended 0")
+    assert allot.lines("before") == allot.lines("after")
+
+
+def test_top_draws_a_large_fleet_by_node_and_scrolls_and_resizes(allot, tmux):
+    allot.rehearse("nodes: [{name: n, count: 5, cpus: 8, devices: [{vendor: intel, type: gpu, count: 8}]}]")
+    allot.submit(UNTIL_GO, "-d", "3 gpu")
+    allot("devices", "drain", "n-0:7")
+    screen = tmux(f"{shlex.quote(PROGRAM)} top")
+    screen.shows("###....!")
+    screen.type("2")
+    assert "n-4" not in screen.shows("intel/gpu 7")
+    screen.type("NPage", "NPage", "NPage")
+    assert "n-0" not in screen.shows("n-4")
+    screen("resize-window", "-y", "60")
+    assert "n-4" in screen.shows("n-0")
+
+
+def test_top_once_is_plain_text_and_no_table_has_control_characters(allot):
+    allot.rehearse(FLEET)
+    job = allot.submit(UNTIL_GO, "-d", "fpga", "--name", HOSTILE)
+    allot("devices", "drain", "red:0", "--reason", HOSTILE)
+    allot("nodes", "drain", "red", "--reason", HOSTILE)
+    assert "1 of 2 devices reserved, 1 out of service" in allot("top", "--once").stdout
+    assert allot.json("top")["jobs"][0]["name"] == HOSTILE
+    for command in (["top"], ["jobs"], ["status", job], ["why", job], ["nodes"], ["devices"], ["complete", "why", ""]):
+        printed = allot(*command, text=False).stdout.decode()
+        assert printed.replace("\n", "").replace("\t", "").isprintable(), command
+
+
+@pytest.mark.parametrize("shell", ["bash", "zsh"])
+def test_a_shell_completes_commands_flags_jobs_and_files(box, tmux, shell):
+    box.submit(UNTIL_GO)
+    screen = tmux({"bash": "bash --norc", "zsh": "zsh -f"}[shell])
+    prepare = "autoload compinit; compinit -u -D; " if shell == "zsh" else ""
+    screen.type(f"{prepare}source <(allot completions {shell}); echo ready$?", "Enter")
+    screen.shows("ready0")
+    for typed, completed in [
+        (["allot serv", "Tab", "resta", "Tab", "--reh", "Tab", "fle", "Tab"], "allot server restart --rehearse fleet.yaml"),
+        (["allot canc", "Tab", "Tab"], "allot cancel 1"),
+        (["allot nodes drain ", "Tab"], "allot nodes drain box"),
+    ]:
+        screen.type("C-u", *typed)
+        screen.shows(completed)
+
+
+def test_the_man_page_is_sound_and_has_every_command_and_flag(allot):
+    page = allot("manual").stdout
+    subprocess.run(["mandoc", "-T", "lint", "-W", "warning"], input=page, text=True, check=True)
+    text = re.sub(".\b", "", subprocess.check_output(["mandoc", "-T", "ascii"], input=page, text=True))
+    for line in allot("--help").stdout.partition("Commands:\n")[2].partition("\n\n")[0].splitlines():
+        assert f"allot {line[:19].strip()} [FLAGS]" in text
+    assert "-d, --devices" in text
