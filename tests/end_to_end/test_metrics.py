@@ -83,14 +83,13 @@ def test_metrics_need_a_token_and_satisfy_promtool(busy):
 
 
 def test_prometheus_reads_the_fleet_and_can_answer_every_rule_and_panel(busy, query):
-    [gpu] = [device for device in busy.json("devices")["devices"] if device["type"] == "gpu"]
     expected = {
         'allot_device_reserved_ratio{vendor="nvidia"}': 0.25,
         'sum(allot_device_reserved_ratio{type="fpga"})': 1,
         "allot_device_memory_bytes": 81920 * 2**20,
-        "allot_device_temperature_celsius": gpu["temperature_celsius"],
-        "allot_device_power_watts": gpu["power_watts"],
-        "allot_device_load_ratio": gpu["load_percent"] / 100,
+        "allot_device_temperature_celsius": 41,
+        "allot_device_power_watts": 250,
+        "allot_device_load_ratio": 0.62,
         'count(allot_device_health{state="healthy"})': 3,
         'allot_tasks{state="queued"}': 7,
         'allot_jobs{state="running"}': 2,

@@ -204,6 +204,17 @@ int nvmlDeviceGetTemperature(const Gpu*, int sensor, unsigned* celsius) {
   return sensor == 0 ? success : invalid_argument;
 }
 
+int nvmlDeviceGetUtilizationRates(const Gpu*, unsigned* percents) {
+  percents[0] = 62;
+  percents[1] = 17;  // Of the memory's bandwidth.
+  return success;
+}
+
+int nvmlDeviceGetPowerUsage(const Gpu*, unsigned* milliwatts) {
+  *milliwatts = 250'000;
+  return success;
+}
+
 int nvmlDeviceGetTotalEccErrors(const Gpu* gpu, int kind, int counter, unsigned long long* count) {
   *count = kind == 1 && counter == 0 ? gpu->state.ecc : 77;  // Corrected and lifetime counts are no fault.
   return success;

@@ -4,7 +4,7 @@
 namespace allot {
 namespace {
 
-constexpr auto opening = R"(.TH ALLOT 1 "" "allot )" ALLOT_VERSION R"("
+constexpr auto opening = R"(.TH ALLOT 1 2026-12-26 "allot )" ALLOT_VERSION R"("
 .SH NAME
 allot \- run jobs on the right accelerators, and say why when they wait
 .SH SYNOPSIS
