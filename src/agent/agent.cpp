@@ -10,6 +10,8 @@ using namespace std::chrono_literals;
 constexpr Duration sweep_again = 20ms;
 /// Keeps a node whose supervisors die as they start from spinning.
 constexpr Duration failed_start_pause = 500ms;
+/// A process that is stuck in a driver must not keep its whole node away.
+constexpr Duration orphans_die_within = 3s;
 constexpr Duration spares_stay = 1min;
 
 }  // namespace
@@ -19,6 +21,7 @@ Agent::Agent(Clock& clock, Machine& machine, Hello hello, std::unique_ptr<Link> 
       machine_(machine),
       server_(std::move(server)),
       hello_(std::move(hello)),
+      sweep_first_until_(clock.now() + orphans_die_within),
       sweep_(clock.alarm([this] { sweep(); })),
       dismissal_(clock.alarm([this] {
         for (const std::string& name : std::exchange(spare_, {})) posts_.erase(name);  // Without a link, it leaves.
@@ -143,6 +146,7 @@ void Agent::sweep() {
     return true;
   });
   if (!unswept_.empty()) sweep_->set(clock_.now() + sweep_again);
+  greet();
 }
 
 void Agent::rest(const std::string& name) {
@@ -157,6 +161,8 @@ void Agent::forget(const std::string& name) {
 
 void Agent::greet() {
   if (!hello_ || !awaited_.empty()) return;
+  // A server that has given up on the node's tasks hands their devices out again at once.
+  if (!unswept_.empty() && clock_.now() < sweep_first_until_) return;
   attribute(hello_->condition);
   server_->send(encode(*hello_));
   hello_.reset();

@@ -49,6 +49,7 @@ class Agent {
   std::optional<Hello> hello_;  // Until it is sent,
   Strings early_;               // and what has to wait for that.
   std::set<std::string> awaited_;
+  Time sweep_first_until_;
 
   std::map<std::string, Post> posts_;
   std::map<ReservationId, std::string> holders_;
