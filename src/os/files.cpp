@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <glob.h>
 #include <sys/file.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -81,6 +82,21 @@ void replace_file(const Path& path, std::string_view bytes) {
   const Path draft = Path(path) += ".new";
   const Fd file = open_file(draft, O_WRONLY | O_CREAT | O_TRUNC);
   if (!write_all(file.get(), bytes) || rename(draft.c_str(), path.c_str()) != 0) fail_to("write " + path.string());
+}
+
+void move_file(const Path& from, const Path& to) {
+  const Fd source = open_file(from, O_RDONLY);
+  const Fd target = open_file(to, O_WRONLY | O_CREAT | O_EXCL);
+  constexpr size_t most_at_once = size_t{1} << 30;
+  ssize_t copied = 1;
+  while (copied > 0) copied = sendfile(target.get(), source.get(), nullptr, most_at_once);
+  if (copied < 0 || fsync(target.get()) != 0) {
+    const int cause = errno;
+    remove_file(to);
+    errno = cause;
+    fail_to("write " + to.string());
+  }
+  remove_file(from);
 }
 
 void remove_file(const Path& path) { unlink(path.c_str()); }

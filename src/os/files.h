@@ -26,6 +26,8 @@ std::vector<Path> list_directory(const Path& path);
 std::vector<Path> match_files(const Path& pattern);
 /// Readers see the old content or the new, never a part.
 void replace_file(const Path& path, std::string_view bytes);
+/// Also to another file system, and never over a file. Returns once it is on disk there. Throws a Failure.
+void move_file(const Path& from, const Path& to);
 void remove_file(const Path& path);
 
 /// With its parents, if they are missing.

@@ -16,6 +16,7 @@ struct Settings {
   Duration cutoff = std::chrono::minutes(30);
   std::string listen;     ///< HOST:PORT, or empty.
   bool no_local = false;  ///< This machine is not a node.
+  std::optional<Duration> keep;  ///< How long jobs stay once they have ended; else for good.
 
   std::string share;  ///< The path of a socket for every account, or empty.
   Strings admins;
@@ -40,9 +41,14 @@ struct ServerStatus {
   bool has_other_machines = false;
 };
 
+struct Backup {
+  std::string path;
+};
+
+BOOST_DESCRIBE_STRUCT(Backup, (), (path))
 BOOST_DESCRIBE_STRUCT(Settings, (),
                       (fleet_file, fleet, rehearsal, device_env, mask_by_id, cutoff, listen, no_local, share, admins,
-                       users))
+                       users, keep))
 BOOST_DESCRIBE_STRUCT(ServerStatus, (),
                       (pid, url, version, on_demand, paused, nodes, unfinished_jobs, settings, warnings, socket,
                        fingerprint, join, has_other_machines))

@@ -4,6 +4,7 @@
 #include "server/couriers.h"
 #include "server/events.h"
 #include "server/pilots.h"
+#include "server/pruning.h"
 #include "server/sessions.h"
 #include "server/statistics.h"
 #include "server/waiters.h"
@@ -87,6 +88,7 @@ class Server {
   Events events_{state_.clock, [this] { note_use(); }};
   Sessions sessions_;
   Statistics statistics_{state_, nodes_, health_};
+  Pruning pruning_{state_};
   std::unique_ptr<Alarm> returns_;  // Ends the wait for the last server's agents.
   std::unique_ptr<Alarm> idle_;
 };

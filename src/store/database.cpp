@@ -64,6 +64,8 @@ void Database::run_script(const std::string& sql) {
   if (sqlite3_exec(connection_.get(), sql.c_str(), nullptr, nullptr, nullptr) != SQLITE_OK) fail_on(connection_.get());
 }
 
+Path Database::path() const { return sqlite3_db_filename(connection_.get(), "main"); }
+
 bool Database::has_changes() const { return sqlite3_get_autocommit(connection_.get()) == 0; }
 
 void Database::commit() {

@@ -110,6 +110,7 @@ class Database {
   }
 
   void run_script(const std::string& sql);
+  [[nodiscard]] Path path() const;
   [[nodiscard]] bool has_changes() const;
   /// Returns once the changes are on disk.
   void commit();

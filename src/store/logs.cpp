@@ -5,6 +5,7 @@
 
 #include "model/error.h"
 #include "os/link.h"
+#include "os/log.h"
 
 namespace allot {
 namespace {
@@ -43,6 +44,12 @@ Logs::Excerpt Logs::read(JobId job, AttemptId attempt, std::int64_t position, st
     if (!only || channel == only) excerpt.bytes += *bytes;
   }
   return excerpt;
+}
+
+void Logs::remove(JobId job) {
+  std::error_code error;
+  remove_all(directory_ / to_string(job), error);
+  if (error) log("the logs of job {} cannot be removed: {}", to_string(job), error.message());
 }
 
 Path Logs::file_of(JobId job, AttemptId attempt) const {

@@ -33,6 +33,9 @@ class Logs {
   /// About a MiB from `position`, which is 0 or an earlier excerpt's `next`.
   [[nodiscard]] Excerpt read(JobId job, AttemptId attempt, std::int64_t position, std::optional<Channel> only) const;
 
+  /// Those of all its attempts.
+  void remove(JobId job);
+
  private:
   [[nodiscard]] Path file_of(JobId job, AttemptId attempt) const;
 

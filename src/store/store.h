@@ -162,6 +162,14 @@ class Store {
   /// Each attempt that held devices, and had not ended by then.
   void each_device_use(Time since, const std::function<void(const DeviceUse&)>& visit);
 
+  /// None that a job which stays runs after, or that an engine may still hold something of.
+  [[nodiscard]] std::vector<JobId> jobs_to_prune(Time ended_before, size_t limit);
+  void remove_job(JobId id);
+  /// What only removed jobs referred to, and old pilots.
+  void remove_leftovers(Time ended_before);
+  /// Writes a whole and compact copy beside the store, in place of the last. Throws a Failure if it cannot.
+  Path back_up();
+
  private:
   void record(const Changes::JobUpdate& update, Time now);
   void record(const Changes::Assignment& assignment, const Scheduler& scheduler);

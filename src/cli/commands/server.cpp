@@ -10,6 +10,9 @@
 namespace allot {
 namespace {
 
+/// A client that comes back for its job must still find it, or it would submit it again.
+constexpr Duration shortest_keep = std::chrono::hours(1);
+
 std::vector<Flag> settings_flags() {
   return {{"fleet", "FILE", "Add what cannot be discovered to nodes, by name"},
           {"rehearse", "FILE", "Pretend to have this fleet; tasks really run, here"},
@@ -20,7 +23,8 @@ std::vector<Flag> settings_flags() {
           {"users", "NAMES|all", "Whose tasks this machine runs (default: as root everyone's, else yours)", 0, true},
           device_env_flag(),
           {"mask-by", "index|id", "How masks name devices (default: index)"},
-          {"cutoff", "TIME", "How long tasks go on without a server (default: 30m)"}};
+          {"cutoff", "TIME", "How long tasks go on without a server (default: 30m)"},
+          {"keep", "TIME", "Remove jobs and their logs this long after they end (default: never)"}};
 }
 
 std::optional<Settings> read_settings(const Arguments& arguments) {
@@ -34,6 +38,9 @@ std::optional<Settings> read_settings(const Arguments& arguments) {
       .rehearsal = arguments.has("rehearse"), .device_env = read_device_env(arguments), .mask_by_id = mask == "id"};
   if (arguments.has("cutoff"))
     settings.cutoff = located(Location::in("--cutoff"), [&] { return parse_duration(arguments.value("cutoff")); });
+  if (arguments.has("keep"))
+    settings.keep = located(Location::in("--keep"), [&] { return parse_duration(arguments.value("keep")); });
+  if (settings.keep && *settings.keep < shortest_keep) reject("--keep: it must be at least 1h");
   if (arguments.has("listen"))
     settings.listen =
         located(Location::in("--listen"), [&] { return Address::parse(arguments.value("listen")).text(); });
@@ -66,6 +73,7 @@ void show(const ServerStatus& status, bool as_json) {
   facts.add({"  nodes", std::to_string(status.nodes)});
   if (!status.settings.fleet_file.empty())
     facts.add({status.settings.rehearsal ? "  rehearsal of" : "  fleet file", status.settings.fleet_file});
+  if (status.settings.keep) facts.add({"  keeps ended jobs", format_duration(*status.settings.keep)});
   facts.add({"  unfinished jobs",
              std::to_string(status.unfinished_jobs) + (status.paused ? ", paused until work is asked for" : "")});
   print("the server runs as process {}{}\n{}", status.pid, status.on_demand ? ", and leaves when idle" : "",
@@ -129,6 +137,19 @@ int stop(const Arguments& arguments) {
   return exit_yes;
 }
 
+int back_up(const Arguments& arguments) {
+  const Path file = std::filesystem::absolute(arguments.operands.front());
+  if (exists(file)) reject("{} exists already; give a new file's name", file.string());
+  const Path copy = from_tree<Backup>(Client().post("server/backup")).path;
+  try {
+    move_file(copy, file);
+  } catch (const Failure& failure) {
+    fail("{}; the backup is on the server's machine, at {}", failure.what(), copy.string());
+  }
+  arguments.json() ? print_json(to_tree(Backup{file})) : tell("the store is copied to {}", file.string());
+  return exit_yes;
+}
+
 int status(const Arguments& arguments) {
   const std::optional<ServerStatus> running = running_server();
   if (!running) fail("no server is running");
@@ -161,6 +182,11 @@ std::vector<Command> server_commands() {
        .details = "Without flags it keeps its settings; any flags replace them all.",
        .flags = flags,
        .run = [](const Arguments& arguments) { return launch(arguments, true); }},
+      {.name = "server backup",
+       .summary = "Copy the store to a new file, while the server runs",
+       .details = "To restore it, put it into an empty ALLOT_HOME as state.sqlite. Tasks' logs are not in it.",
+       .operands = {"FILE", 1, 1},
+       .run = back_up},
       {.name = "server status",
        .summary = "Show the server, without starting one",
        .details = "The exit code is 1 if none is running.",

@@ -22,6 +22,8 @@ void step_aside(const Call& call) {
   call.server.step_aside();
 }
 
+void back_up_store(const Call& call) { call.respond(json(Backup{call.state().store.back_up()})); }
+
 void get_overview(const Call& call) {
   Overview overview = call.server.statistics().overview();
   overview.user = call.caller.user;
@@ -60,6 +62,7 @@ Routes server_routes() {
       {"GET", "server", get_server, users, "Show the server", schema_of<ServerStatus>},
       {"POST", "server/resume", resume_server, users, "Set a stopped queue going", schema_of<ServerStatus>},
       {"POST", "server/stop", stop_server, admins, "End tasks, agents and pilots, requeue, and leave", schema_of<Tree>},
+      {"POST", "server/backup", back_up_store, admins, "Copy the store, within its home", schema_of<Backup>},
       {"POST", "server/step-aside", step_aside},
       {"GET", "overview", get_overview, users, "Sum up the fleet and the queue", schema_of<Overview>},
       {"GET", "history", get_history, users, "Show use and waiting over time", schema_of<History>, nullptr, {"last"}},

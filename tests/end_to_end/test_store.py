@@ -1,0 +1,115 @@
+"""What is stored: old formats, backups and pruning."""
+
+import contextlib
+import json
+import os
+import pwd
+import sqlite3
+import stat
+
+import pytest
+from driver import ONE_GPU, ROOT, UNTIL_GO, Allot, eventually
+
+OLD_STORES = sorted((ROOT / "tests/store").glob("format-*.sql"))
+TABLES = ["jobs", "definitions", "attempts", "task_changes", "reservations", "submissions"]
+
+
+@contextlib.contextmanager
+def store_of(allot):
+    allot.home.mkdir(exist_ok=True)
+    with contextlib.closing(sqlite3.connect(allot.home / "state.sqlite")) as store, store:
+        yield store
+
+
+def layout(allot):
+    with store_of(allot) as store:
+        return sorted(store.execute("SELECT name, sql FROM sqlite_master WHERE sql IS NOT NULL"))
+
+
+def listed(allot):
+    return sorted((job["id"] for job in allot.json("jobs")["jobs"]), key=int)
+
+
+@pytest.fixture
+def other(tmp_path_factory):
+    user = Allot(tmp_path_factory.mktemp("other"))
+    yield user
+    user.close()
+
+
+@pytest.mark.parametrize("dump", OLD_STORES, ids=lambda path: path.stem)
+def test_an_old_store_opens_whole_and_its_queue_goes_on(allot, other, dump):
+    with store_of(allot) as store:
+        store.executescript(dump.read_text())
+        store.execute("UPDATE submissions SET user = ?", [pwd.getpwuid(os.getuid()).pw_name])
+    allot.rehearse(ONE_GPU.replace("box", "new"))
+    assert {job["name"]: job["state"] for job in allot.json("jobs")["jobs"]}["sweep"] == "failed"
+    assert [(task["exit_code"], task["node"]) for task in allot.tasks("1")] == [(0, "box"), (1, "box"), (0, "box")]
+    assert [tenant["name"] for tenant in allot.json("tenant", "list")["tenants"]] == ["vision"]
+    assert [token["name"] for token in allot.json("token", "list")["tokens"]] == ["ci"]
+    assert allot.json("usage")["usage"][0]["jobs"] >= 1
+    assert allot.state("2") == "queued"
+    allot("retry", "1")
+    assert allot.output("2") == "kept\n"
+    assert allot.submit("true") == "3"
+
+    other("jobs")
+    for each in (allot, other):
+        each("server", "stop")
+    assert layout(allot) == layout(other), "a format that is kept here must not change; add a migration"
+
+
+def test_a_newer_store_is_refused_and_left_alone(allot):
+    with store_of(allot) as store:
+        store.executescript("PRAGMA journal_mode = WAL; PRAGMA user_version = 99")
+    before = (allot.home / "state.sqlite").read_bytes()
+    assert "format 99" in allot("jobs", code=1).stderr
+    assert (allot.home / "state.sqlite").read_bytes() == before
+
+
+def test_a_backup_of_a_busy_server_is_private_and_can_be_gone_on_from(box, other):
+    ended = box.submit("true")
+    box("wait", ended)
+    running, waiting = (box.submit(UNTIL_GO, "-d", "gpu") for _ in range(2))
+    eventually(lambda: box.state(running) == "running")
+    copy = other.home / "state.sqlite"
+    assert "No such file" in box("server", "backup", copy, code=1).stderr
+    other.home.mkdir()
+    assert box.json("server", "backup", copy) == {"path": str(copy)}
+    assert stat.S_IMODE(copy.stat().st_mode) == 0o600
+    assert "exists already" in box("server", "backup", copy, code=2).stderr
+    assert not list(box.home.glob("backup*"))
+
+    box.write("go")
+    box("wait", running, waiting)
+    other("wait", ended, running, waiting)
+
+
+def test_old_jobs_go_with_their_logs_unless_one_that_stays_runs_after_them(box):
+    old, first = box.submit("echo old", "-d", "gpu"), box.submit("echo first")
+    second = box.submit("true", "--after", first)
+    many = box("submit", box.write("many.jsonl", (json.dumps({"command": ["true"]}) + "\n") * 1100)).stdout.split()
+    waiting, recent = box.submit("true", "-d", "tpu", "--after", second), box.submit("echo recent")
+    box("wait", old, second, recent, *many)
+
+    def age_and_start(*flags, but="0"):
+        box("server", "stop")
+        with store_of(box) as store:
+            store.execute("UPDATE jobs SET ended_at = ended_at - 3 * 86400000 WHERE id != ?", [but])
+        box.rehearse(ONE_GPU, *flags)
+
+    age_and_start(but=recent)
+    assert len(listed(box)) == 1105, "without the setting, nothing goes"
+    assert "at least 1h" in box("server", "restart", "--keep", "5m", code=2).stderr
+    age_and_start("--keep", "2d", but=recent)
+    eventually(lambda: listed(box) == [first, second, waiting, recent])
+    assert sorted(path.name for path in (box.home / "logs").iterdir()) == sorted([first, recent])
+    assert "there is no job" in box("logs", old, code=2).stderr
+
+    box("cancel", waiting)
+    age_and_start("--keep", "2d")
+    eventually(lambda: listed(box) == [])
+    box("server", "stop")
+    with store_of(box) as store:
+        assert [store.execute(f"SELECT count(*) FROM {table}").fetchone() for table in TABLES] == [(0,)] * len(TABLES)
+    assert int(box.submit("true")) == int(recent) + 1, "an id is never used again"
