@@ -176,9 +176,9 @@ class Allot:
     def server_pid(self):
         return self.json("server", "status")["pid"]
 
-    def listen(self, *flags):
+    def listen(self, *flags, address="127.0.0.1:0"):
         """Starts a server for agents and pilots alone."""
-        return self.json("server", "start", "--listen", "127.0.0.1:0", "--no-local", *flags)
+        return self.json("server", "start", "--listen", address, "--no-local", *flags)
 
     def enter_own_network(self):
         """One with only loopback, which also has an address that is not loopback's. False if that is not allowed."""

@@ -1,0 +1,95 @@
+#include "simulation/cluster.h"
+
+#include "os/log.h"
+#include "spec/fleet_file.h"
+
+namespace allot::simulation {
+namespace {
+
+constexpr auto tenants = "tenants: [{name: a, cells: [{size: 2}]}, {name: b, cells: [{size: 2}]}]";
+
+std::string fleet_with(const std::string& node) {
+  return "nodes: [{name: " + node + ", cpus: 4, devices: [{vendor: nvidia, type: gpu, count: 2, memory: 80GB}]}]\n";
+}
+
+Path store_in(const World& world) { return world.directory / "state.sqlite"; }
+
+}  // namespace
+
+Cluster::Running::Running(World& world, const Settings& settings, Server::Hooks hooks)
+    : store(store_in(world)),
+      logs(world.directory / "logs"),
+      roster(settings, "own"),
+      server(world.timeline, store, logs, roster, outside, {settings}, std::move(hooks)) {
+  server.state().touch();
+}
+
+Cluster::Cluster(World& world)
+    : world_(world),
+      settings_{.fleet_file = "fleet.yaml",
+                .fleet = fleet_with("own") + (world.has_tenants ? tenants : ""),
+                .rehearsal = true,
+                .cutoff = world.cutoff},
+      start_(world.timeline.alarm([this] {
+        running_ = std::make_unique<Running>(world_, settings_, Server::Hooks{[this] { ready_ = true; }});
+      })) {
+  start_->set(at_once);
+  add_host("own", false);
+  add_host("east", true);
+  add_host("west", true);
+}
+
+void Cluster::add_host(const std::string& name, bool is_remote) {
+  const auto dial = [this, is_remote](std::unique_ptr<Link> link) {
+    if (is_remote ? !ready_ : !running_) return false;
+    running_->server.agents().add(std::move(link), is_remote ? std::optional(Sponsor{"token"}) : std::nullopt);
+    return true;
+  };
+  Node node = read_fleet(fleet_with(name), {}, FleetUse::whole).nodes.front();
+  hosts_.push_back(std::make_unique<Host>(world_, std::move(node), is_remote, dial));
+}
+
+void Cluster::crash_server() {
+  log("fault: the server crashes");
+  for (const auto& host : hosts_) host->break_link();
+  ready_ = false;
+  running_ = nullptr;
+  if (world_.plant == Plant::forgetful_disk) remove_file(store_in(world_));
+  start_->set(world_.timeline.now() + world_.timeline.up_to(20s));
+}
+
+void Cluster::strike() {
+  Timeline& timeline = world_.timeline;
+  Host& host = *hosts_[timeline.below(std::ssize(hosts_))];
+  const auto tell = [&](std::string_view fault) { log("fault: {} {}", host.name(), fault); };
+  switch (timeline.below(world_.harsh ? 8 : 5)) {
+    case 0:
+      return crash_server();
+    case 1:
+      tell("loses its link");
+      return host.break_link();
+    case 2:
+      tell("loses its agent");
+      return host.kill_agent();
+    case 3:
+      tell("has a device fail");
+      return host.break_a_device();
+    case 4:
+      if (!host.is_remote()) return;
+      tell("is cut off");
+      return host.cut_off(timeline.up_to(1min));
+    case 5:
+      tell("loses a supervisor");
+      return host.kill_a_supervisor();
+    case 6:
+      tell("restarts");
+      if (!host.is_remote()) crash_server();
+      return host.reboot();
+    default:
+      if (!host.is_remote()) return;
+      tell("runs out of time");
+      return host.expire();
+  }
+}
+
+}  // namespace allot::simulation

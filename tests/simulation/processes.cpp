@@ -1,0 +1,74 @@
+#include "simulation/processes.h"
+
+namespace allot::simulation {
+
+class Processes::Handle final : public Execution {
+ public:
+  Handle(Processes& all, AttemptId attempt, Duration grace) : all_(all), attempt_(attempt), grace_(grace) {}
+  Handle(const Handle&) = delete;
+  Handle& operator=(const Handle&) = delete;
+  ~Handle() override {
+    if (const auto found = all_.running_.find(attempt_); found != all_.running_.end()) found->second.handlers = {};
+  }
+
+  void stop(Ending why, const std::string& detail) override {
+    Process& process = all_.running_.at(attempt_);
+    World& world = all_.world_;
+    if (process.outcome.ending != Ending::exited || (why == Ending::lost && world.plant == Plant::no_cutoff)) return;
+    process.outcome = {why, signal_codes, detail, process.outcome.started_at};
+    process.end->set(world.timeline.now() + (world.timeline.one_in(2) ? grace_ : world.timeline.up_to(grace_)));
+  }
+
+  void signal(int /*number*/) override {}
+  void feed(const Input& /*input*/) override {}
+  void resize(WindowSize /*window*/) override {}
+  void shut(Channel /*channel*/) override {}
+  void take_output(bool /*take*/) override {}
+
+ private:
+  Processes& all_;
+  AttemptId attempt_;
+  Duration grace_;
+};
+
+Executor Processes::executor_for(const std::string& supervisor) {
+  return [this, supervisor](const Setup& setup, const Order& order, Execution::Handlers handlers) {
+    world_.witness.start(order, node_);
+    Timeline& timeline = world_.timeline;
+    const Work work = Work::of(order);
+    const bool fails = std::stoi(order.steps.front().env.at("ALLOT_ATTEMPT")) <= work.failures;
+    Process& process = running_[order.attempt] = {supervisor,
+                                                  std::move(handlers),
+                                                  {.exit_code = fails ? 1 : 0, .started_at = timeline.now()},
+                                                  timeline.alarm([this, id = order.attempt] { end(id); })};
+    process.end->set(timeline.now() + work.runtime);
+    timeline.then([this, id = order.attempt] {
+      if (const auto& output = running_.at(id).handlers.output) output(Channel::out, std::string(first_words));
+    });
+    return std::make_unique<Handle>(*this, order.attempt, setup.grace);
+  };
+}
+
+void Processes::end(AttemptId attempt) {
+  Process process = std::move(running_.extract(attempt).mapped());
+  process.outcome.ended_at = world_.timeline.now();
+  world_.witness.end(attempt, process.outcome.succeeded());
+  if (!process.handlers.ended) return;
+  process.handlers.output(Channel::out, std::string(last_words));
+  process.handlers.ended(process.outcome);
+}
+
+bool Processes::kill_those_of(const std::string& supervisor) {
+  return std::erase_if(running_, [&](const auto& entry) {
+           if (entry.second.supervisor == supervisor) world_.witness.end(entry.first, false);
+           return entry.second.supervisor == supervisor;
+         }) > 0;
+}
+
+void Processes::abandon_orphans() {
+  for (const auto& [attempt, process] : running_) {
+    if (!process.handlers.ended) world_.witness.abandon(attempt);
+  }
+}
+
+}  // namespace allot::simulation

@@ -1,0 +1,144 @@
+#include "simulation/users.h"
+
+#include "os/host.h"
+#include "os/log.h"
+#include "syntax/yaml.h"
+
+namespace allot::simulation {
+
+Users::Users(World& world, Cluster& cluster) : world_(world), cluster_(cluster) {
+  for (std::int64_t left = 4 + world.timeline.below(8); left > 0; --left) {
+    ++unanswered_;
+    world.timeline.after(Duration(world.timeline.below(20'000)), [this, number = requests_.size()] { submit(number); });
+    requests_.push_back(make_up_request());
+  }
+}
+
+Users::Request Users::make_up_request() {
+  Timeline& chance = world_.timeline;
+  Request request{.job = "devices: gpu", .work = {chance.up_to(1min)}, .to_be_cancelled = chance.one_in(6)};
+  switch (chance.below(7)) {
+    case 0:  // These two are short enough for leases.
+      request.job += fmt::format(", array: 0-{}", chance.below(60));
+      request.work.runtime = chance.up_to(600ms);
+      break;
+    case 1:
+      request.copies = 1 + static_cast<int>(chance.below(50));
+      request.work.runtime = chance.up_to(600ms);
+      break;
+    case 2:
+      request.job = "devices: 0.5 gpu, array: 0-4";
+      request.work.share = one_whole / 2;
+      break;
+    case 3:
+      request.job += ", ranks: 2";
+      request.may_start_over = true;
+      break;
+    case 4:
+      request.job += ", array: 0-2, retries: 2";
+      request.work.failures = 2;
+      break;
+    case 5:
+      request.job += ", array: 0-5, preemptible: true";
+      request.may_start_over = true;
+      break;
+    default:
+      request.job = "devices: 2 gpu else gpu, priority: 5";
+  }
+  if (world_.has_tenants) {
+    const bool borrows = chance.one_in(2);
+    request.job += fmt::format(", tenant: {}", chance.one_in(2) ? 'a' : 'b');
+    request.job += borrows ? ", borrow: allowed" : "";
+    request.may_start_over = true;
+  }
+  request.job = fmt::format("{{{}, cpus: 1, grace: 1s, command: {}}}", request.job, request.work.command());
+  return request;
+}
+
+void Users::ask(const std::function<void(Server&)>& change, const std::function<void()>& on_disk,
+                const std::function<void()>& answered) {
+  const auto crashes = [&] {
+    const bool now = world_.stormy && world_.timeline.one_in(20);
+    if (now) cluster_.crash_server();
+    return now;
+  };
+  const auto gets_answer = [&](Server& server) {
+    server.catch_up();
+    change(server);
+    if (crashes()) return false;
+    server.settle();
+    on_disk();
+    return !crashes();
+  };
+  if (Server* server = cluster_.server(); server == nullptr || !gets_answer(*server))
+    return world_.timeline.after(500ms, [=, this] { ask(change, on_disk, answered); });
+  --unanswered_;
+  answered();
+}
+
+void Users::submit(size_t number) {
+  Request& request = requests_[number];
+  const JobDocument job{parse_documents(request.job, {}).front()};
+  const Submission submission{std::to_string(number), std::vector(request.copies, job), {.directory = "/"}};
+  const auto receipt = std::make_shared<Receipt>();
+  const auto on_disk = [&request, receipt] {
+    std::vector<JobId> ids;
+    for (const Receipt::Entry& entry : receipt->jobs) ids.push_back(entry.id);
+    log("{} from job {} on: {}", ids.size(), to_string(ids.front()), request.job);
+    require(request.ids.empty() || request.ids == ids, "job {} was lost, or queued twice", to_string(ids.front()));
+    request.ids = ids;
+  };
+  const auto answered = [this, &request] {
+    if (!request.to_be_cancelled) return;
+    ++unanswered_;
+    const JobId id = request.ids[world_.timeline.below(request.copies)];
+    world_.timeline.after(world_.timeline.up_to(20s), [this, id] { cancel(id); });
+  };
+  ask([=](Server& server) { *receipt = server.jobs().submit({user_name()}, submission); }, on_disk, answered);
+}
+
+void Users::cancel(JobId id) {
+  const auto change = [id](Server& server) {
+    require(server.state().store.job(id).has_value(), "job {} was lost", to_string(id));
+    server.jobs().cancel({id});
+  };
+  ask(change, [id] { log("job {} is cancelled", to_string(id)); }, [] {});
+}
+
+bool Users::are_served() {
+  Server* server = cluster_.server();
+  return unanswered_ == 0 && server != nullptr && server->state().scheduler.jobs().empty() && !server->state().touched;
+}
+
+void Users::check_results() {
+  ServerState& state = cluster_.server()->state();
+  size_t accepted = 0;
+  for (const Request& request : requests_) {
+    accepted += request.ids.size();
+    for (const JobId id : request.ids) check_job(request, id);
+  }
+  const size_t stored = state.store.jobs({.before = JobId{1'000'000}}, accepted + 1).size();
+  require(stored == accepted, "{} jobs were accepted, and {} are stored: some were lost", accepted, stored);
+  require(state.scheduler.reservations().all().empty(), "a reservation has outlasted its job");
+}
+
+void Users::check_job(const Request& request, JobId id) {
+  ServerState& state = cluster_.server()->state();
+  const std::optional<JobRecord> job = state.store.job(id);
+  if (!job) throw Breach(fmt::format("job {} was lost", to_string(id)));
+  if (request.to_be_cancelled && job->state == State::cancelled) return;
+  require(job->state == State::succeeded, "job {} is {}", to_string(id), name_of(job->state));
+  for (TaskIndex index = 0; index < job->counts.total(); ++index) {
+    const Reference task{id, index};
+    const auto [starts, successes] = world_.witness.history_of(task);
+    require(successes > 0, "task {} counts as succeeded, and was lost", to_string(task));
+    if (world_.harsh) continue;
+    require(request.may_start_over || starts == 1 + request.work.failures, "task {} ran {} times", to_string(task),
+            starts);
+    const AttemptId last = state.store.attempts(task, {}, starts).back().attempt.id;
+    const std::string output = state.logs.read(id, last, 0, std::nullopt).bytes;
+    require(output == std::string(first_words).append(last_words), "the log of task {} is '{}'", to_string(task), output);
+  }
+}
+
+}  // namespace allot::simulation

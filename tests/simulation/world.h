@@ -1,0 +1,36 @@
+#pragma once
+
+#include "os/files.h"
+#include "simulation/timeline.h"
+#include "simulation/witness.h"
+
+namespace allot::simulation {
+
+using namespace std::chrono_literals;
+
+/// A fault that allot does not claim to survive, to show that the checks can fail.
+enum class Plant : std::uint8_t {
+  none,
+  forgetful_disk,  ///< A crash undoes the server's commits.
+  echo,            ///< Leases arrive twice.
+  silence,         ///< Some ends never arrive.
+  no_cutoff,       ///< A task that is cut off runs on.
+  no_sweep,        ///< A dead supervisor's task is not killed.
+};
+
+BOOST_DESCRIBE_ENUM(Plant, none, forgetful_disk, echo, silence, no_cutoff, no_sweep)
+
+/// What the parts of one run share.
+struct World {
+  Path directory;
+  Plant plant = Plant::none;
+  Timeline timeline;
+  /// Machines restart, supervisors die and nodes are cut off for long, so a task may have to run again.
+  bool harsh = !timeline.one_in(3);
+  bool has_tenants = timeline.one_in(2);
+  Duration cutoff = harsh ? Duration(8s) : Duration(30min);
+  bool stormy = true;  ///< Once it is not, no fault begins.
+  Witness witness;
+};
+
+}  // namespace allot::simulation
