@@ -27,7 +27,9 @@ def in_own_network(peer: str, count: int) -> float:
     with scratch() as directory:
         script = 'ip link set lo up && cd "$0" && exec "$@" >log 2>&1'
         env = dict(os.environ, HOME=str(directory), PATH=f"{Path(sys.executable).parent}:{os.environ['PATH']}")
-        output_of("unshare", "--net", "sh", "-c", script, directory, sys.executable, __file__, peer, count, env=env)
+        env["VIRTUAL_ENV"] = sys.prefix
+        apart = ["--net", "--pid", "--fork", "--mount-proc"]  # Whatever it leaves running ends with it.
+        output_of("unshare", *apart, "sh", "-c", script, directory, sys.executable, __file__, peer, count, env=env)
         return float((directory / "seconds").read_text())
 
 

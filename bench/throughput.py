@@ -10,7 +10,7 @@ from harness import check, gpu_fleet, print_table, server, spawn_loop, write_jso
 from peers import SLOTS, TRUE
 
 TASKS, JOBS = 20_000, 5_000
-ROUNDS = 5
+ROUNDS = 3
 LOOP = "bare posix_spawn loop"
 
 
