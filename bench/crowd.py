@@ -69,7 +69,9 @@ def agents(allot: Server) -> Iterator[None]:
             node = gpu_fleet(1, 8, 256)["nodes"][0] | {"name": f"node-{number}"}
             del node["count"]
             fleet = write_json(allot.directory / f"node-{number}.json", [{"nodes": [node]}])
-            started.append(subprocess.Popen([ALLOT, "agent", url, "--rehearse", fleet], env=env, stderr=subprocess.DEVNULL))
+            started.append(
+                subprocess.Popen([ALLOT, "agent", url, "--rehearse", fleet], env=env, stderr=subprocess.DEVNULL)
+            )
         wait_until("all agents have joined", lambda: allot.json("server", "status")["nodes"] == AGENTS)
         yield
     finally:

@@ -11,6 +11,7 @@ import numpy as np
 import openb
 import plots
 from harness import ALLOT, check, print_table, scratch, write_json
+from numpy.typing import NDArray
 from openb import WHOLE, Node, Pod
 
 # At 100% and 130% load, from the results in the paper's artifact.
@@ -18,6 +19,7 @@ PUBLISHED_FGD = {"default": (95.23, 95.39), "gpuspec33": (87.84, 94.55), "multig
 PUBLISHED_BEST_FIT = {"default": (92.86, 93.08), "gpuspec33": (80.39, 93.09), "multigpu50": (95.62, 95.74)}
 LOADS = (100, 130)
 SEEDS = range(42, 52)
+Integers = NDArray[np.int64]
 
 
 class Cluster:
@@ -29,7 +31,7 @@ class Cluster:
         self.rooms = np.array([[WHOLE * (gpu < node.gpus) for node in nodes] for gpu in range(8)])
         self.is_model = {node.model: np.array([other.model == node.model for other in nodes]) for node in nodes}
 
-    def with_room_for(self, pod: Pod) -> np.ndarray:
+    def with_room_for(self, pod: Pod) -> Integers:
         fits = (self.cpu >= pod.cpu) & (self.memory >= pod.memory) & ((self.rooms >= pod.share).sum(axis=0) >= pod.gpus)
         if pod.models:
             fits &= np.any([self.is_model[model] for model in pod.models], axis=0)
@@ -59,7 +61,7 @@ def by_allot(nodes: Sequence[Node], pods: Sequence[Pod]) -> list[bool]:
     return [job["placed"] for job in planned]
 
 
-def by_rule(nodes: Sequence[Node], pods: Sequence[Pod], score: Callable[[Cluster, Pod], np.ndarray]) -> list[bool]:
+def by_rule(nodes: Sequence[Node], pods: Sequence[Pod], score: Callable[[Cluster, Pod], Integers]) -> list[bool]:
     """The first node with the highest score, and there the fullest GPUs that will do."""
     cluster = Cluster(nodes)
     placed = []
@@ -74,13 +76,13 @@ def by_rule(nodes: Sequence[Node], pods: Sequence[Pod], score: Callable[[Cluster
 
 
 def by_first_fit(nodes: Sequence[Node], pods: Sequence[Pod]) -> list[bool]:
-    return by_rule(nodes, pods, lambda cluster, pod: np.zeros(len(nodes)))
+    return by_rule(nodes, pods, lambda cluster, pod: np.zeros(len(nodes), dtype=int))
 
 
 def by_best_fit(nodes: Sequence[Node], pods: Sequence[Pod]) -> list[bool]:
     """As in the paper: the least left over of 128 cores and 8 GPUs, as a whole score out of 100."""
 
-    def score(cluster: Cluster, pod: Pod) -> np.ndarray:
+    def score(cluster: Cluster, pod: Pod) -> Integers:
         left = (cluster.cpu - pod.cpu) / (128 * WHOLE) + (cluster.rooms.sum(axis=0) - pod.demand) / (8 * WHOLE)
         return np.asarray(100 - 50 * left, dtype=int)
 
@@ -102,7 +104,11 @@ def pair(values: Sequence[float]) -> str:
 def run() -> None:
     names = os.environ.get("POD_LISTS", " ".join(PUBLISHED_FGD)).split()
     with ProcessPoolExecutor() as pool:
-        runs = {(name, policy): [pool.submit(replay, name, policy, seed) for seed in SEEDS] for name in names for policy in POLICIES}
+        runs = {
+            (name, policy): [pool.submit(replay, name, policy, seed) for seed in SEEDS]
+            for name in names
+            for policy in POLICIES
+        }
 
     def allocation(name: str, policy: str, loads: Sequence[int] = LOADS) -> list[float]:
         return [mean(each.result()[load] for each in runs[name, policy]) for load in loads]
@@ -119,7 +125,7 @@ def run() -> None:
     )
     for name in set(names) & set(PUBLISHED_BEST_FIT):
         gaps = np.subtract(allocation(name, "best fit"), PUBLISHED_BEST_FIT[name])
-        check(abs(gaps).max() < 0.3, f"best fit is {pair(gaps)} off its published figures on {name}")
+        check(abs(gaps).max() < 0.3, f"best fit is {pair(list(gaps))} off its published figures on {name}")
     loads = range(88, 131)
     curves = {
         name: {policy: list(zip(loads, allocation(name, policy, loads), strict=True)) for policy in POLICIES}

@@ -38,7 +38,7 @@ def allot_jobs(count: int) -> float:
 
 def rates(count: int, runners: dict[str, Callable[[int], float]]) -> dict[str, list[float]]:
     """They take turns, so that a slow spell of the machine falls on all alike."""
-    everyone = {LOOP: lambda count: spawn_loop(SLOTS, count, TRUE)} | runners
+    everyone: dict[str, Callable[[int], float]] = {LOOP: lambda count: spawn_loop(SLOTS, count, TRUE), **runners}
     turns = [{name: count / runner(count) for name, runner in everyone.items()} for _ in range(ROUNDS)]
     return {name: [turn[name] for turn in turns] for name in everyone}
 
@@ -51,7 +51,9 @@ def report(title: str, measured: dict[str, list[float]]) -> None:
         times = median(measured["allot"]) / median(values)
         return [name, f"{median(values):,.1f}", f"{median(ratios):.3f}{spread}", f"{times:,.2f}"]
 
-    print_table(title, ["Runner", "Per second", "Of the loop", "allot, times this"], map(row, measured, measured.values()))
+    print_table(
+        title, ["Runner", "Per second", "Of the loop", "allot, times this"], map(row, measured, measured.values())
+    )
 
 
 def run() -> None:
@@ -62,7 +64,9 @@ def run() -> None:
     tasks["HTCondor"] = [100 / peers.htcondor(100)]
     report(f"{TASKS:,} tasks of an array", tasks)
 
-    jobs = rates(JOBS, {"allot": allot_jobs, "HyperQueue": lambda count: peers.in_own_network("hyperqueue-output", count)})
+    jobs = rates(
+        JOBS, {"allot": allot_jobs, "HyperQueue": lambda count: peers.in_own_network("hyperqueue-output", count)}
+    )
     report(f"{JOBS:,} separate jobs, with their output kept", jobs)
     bars = {name: median(values) for name, values in tasks.items()}
     bars |= {f"{name}, separate and with output": median(jobs[name]) for name in ("allot", "HyperQueue")}

@@ -1,14 +1,28 @@
 #include "os/http_server.h"
 
+#include <algorithm>
+
 #include "model/error.h"
+#include "model/quantity.h"
 
 namespace allot {
+namespace {
+
+/// Anyone can connect and say nothing. Past so many, the one that has been silent longest makes room.
+constexpr size_t most_silent_connections = 1024;
+/// Of requests that are sent ahead of an answer, and of answers that are left unread before the next request.
+constexpr size_t most_pipelined = mebibyte / 4;
+
+}  // namespace
 
 class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
  public:
   HttpConnection(HttpServer& server, std::unique_ptr<Stream> stream, HttpServer::Handler handler, HttpReader::Gate gate)
       : server_(server), stream_(std::move(stream)), handler_(std::move(handler)), gate_(std::move(gate)) {
     const auto receive = [this](std::string_view bytes) {
+      heard_ = ++server_.pieces_heard_;
+      ahead_ = answering_ ? ahead_ + bytes.size() : 0;
+      if (ahead_ > most_pipelined) return leave();
       reader_->feed(bytes);
       handle_requests();
     };
@@ -32,11 +46,14 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
   }
 
  private:
+  friend class HttpServer;
+
   void handle_requests() {
     const auto self = shared_from_this();
     while (stream_ && !answering_) {
       const std::optional<HttpMessage> request = next_request();
       if (!request) return;
+      if (stream_->unsent() > most_pipelined) return leave();
       answering_ = true;
       last_ = request->last;
       handler_(*request, Responder(self));
@@ -65,6 +82,8 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
   std::unique_ptr<HttpReader> reader_ = HttpReader::of_requests(gate_);
   bool answering_ = false;
   bool last_ = false;
+  std::uint64_t heard_ = ++server_.pieces_heard_;
+  size_t ahead_ = 0;
 };
 
 void Responder::operator()(HttpMessage response) const {
@@ -83,6 +102,11 @@ std::unique_ptr<Stream> Responder::stream(Variables headers) const {
 
 void HttpServer::serve(std::unique_ptr<Stream> stream, Handler handler, HttpReader::Gate gate) {
   connections_.insert(std::make_shared<HttpConnection>(*this, std::move(stream), std::move(handler), std::move(gate)));
+  if (connections_.size() <= most_silent_connections) return;
+  const auto is_silent = [](const auto& each) { return !each->answering_; };
+  if (std::cmp_less_equal(std::ranges::count_if(connections_, is_silent), most_silent_connections)) return;
+  const auto silence = [](const auto& each) { return std::pair(each->answering_, each->heard_); };
+  std::ranges::min(connections_, {}, silence)->leave();
 }
 
 }  // namespace allot

@@ -38,6 +38,7 @@ class HttpServer {
   friend class HttpConnection;
 
   std::set<std::shared_ptr<HttpConnection>> connections_;
+  std::uint64_t pieces_heard_ = 0;  // Stands in for a clock.
 };
 
 }  // namespace allot

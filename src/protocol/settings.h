@@ -14,8 +14,8 @@ struct Settings {
   Strings device_env;
   bool mask_by_id = false;
   Duration cutoff = std::chrono::minutes(30);
-  std::string listen;     ///< HOST:PORT, or empty.
-  bool no_local = false;  ///< This machine is not a node.
+  std::string listen;            ///< HOST:PORT, or empty.
+  bool no_local = false;         ///< This machine is not a node.
   std::optional<Duration> keep;  ///< How long jobs stay once they have ended; else for good.
 
   std::string share;  ///< The path of a socket for every account, or empty.

@@ -12,6 +12,7 @@ import pytest
 from driver import UNTIL_GO, alive, eventually, kill
 from lab import NOTE_START, Lab
 
+
 @pytest.fixture
 def lab(allot):
     return Lab(allot)

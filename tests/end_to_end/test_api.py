@@ -147,8 +147,31 @@ def test_the_openapi_document_holds(allot, api):
     allot("nodes", "drain", "box")  # So that nothing that is made up can run.
     checks = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
     # One route never ends, one ends the server, and a site names machines to log in to.
-    flags = ["--exclude-path-regex", "/(events|server/stop|sites)$", "--checks", f"{checks},ignored_auth,unsupported_method"]
-    flags += ["--seed", "1", "--max-examples", "15", "--phases", "examples,coverage,fuzzing", "--generation-database", "none"]
-    command = [SCHEMATHESIS, "run", f"{api.url}/api/v1/openapi.json", "-H", f"Authorization: Bearer {api.token}", *flags]
-    done = subprocess.run(command, cwd=allot.directory, capture_output=True, text=True, env=allot.env | {"NO_PROXY": "*"})
+    flags = [
+        "--exclude-path-regex",
+        "/(events|server/stop|sites)$",
+        "--checks",
+        f"{checks},ignored_auth,unsupported_method",
+    ]
+    flags += [
+        "--seed",
+        "1",
+        "--max-examples",
+        "15",
+        "--phases",
+        "examples,coverage,fuzzing",
+        "--generation-database",
+        "none",
+    ]
+    command = [
+        SCHEMATHESIS,
+        "run",
+        f"{api.url}/api/v1/openapi.json",
+        "-H",
+        f"Authorization: Bearer {api.token}",
+        *flags,
+    ]
+    done = subprocess.run(
+        command, cwd=allot.directory, capture_output=True, text=True, env=allot.env | {"NO_PROXY": "*"}
+    )
     assert done.returncode == 0, done.stdout[-6000:]

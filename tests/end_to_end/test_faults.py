@@ -5,10 +5,13 @@ import contextlib
 import glob
 import os
 import random
+import resource
 import signal
+import socket
 import sqlite3
 import subprocess
 import time
+import urllib.parse
 from pathlib import Path
 
 import pytest
@@ -214,3 +217,19 @@ def test_strangers_with_the_ids_of_its_dead_processes_are_left_alone(namespace, 
     allot.write("fleet.yaml", ONE_GPU)
     command = ["unshare", "--pid", "--fork", "--mount-proc", "--kill-child", "bash", "story", *allot.argv()]
     subprocess.run(command, env=allot.env, cwd=allot.directory, check=True, timeout=PATIENCE)
+
+
+def test_strangers_who_say_nothing_or_read_nothing_cannot_crowd_out_users(allot):
+    address = urllib.parse.urlsplit(allot.listen()["url"])
+    resource.setrlimit(resource.RLIMIT_NOFILE, [resource.getrlimit(resource.RLIMIT_NOFILE)[1]] * 2)
+    with contextlib.ExitStack() as stack:
+
+        def connect():
+            return stack.enter_context(socket.create_connection((address.hostname, address.port), PATIENCE))
+
+        greedy = connect()
+        greedy.sendall(b"GET /app.js HTTP/1.1\r\n\r\n" * 2000)
+        assert 0 < greedy.makefile("rb").read().count(b"HTTP/1.1 200") < 100
+        silent = [connect() for _ in range(1100)]
+        assert silent[0].recv(1) == b""
+        assert allot.json("jobs") == {"jobs": []}

@@ -79,7 +79,9 @@ def query(busy):
 def test_metrics_need_a_token_and_satisfy_promtool(busy):
     with pytest.raises(OSError, match="401"):
         fetch(f"{busy.url}/metrics")
-    subprocess.run([PROMTOOL, "check", "metrics"], input=fetch(f"{busy.url}/metrics", busy.token), text=True, check=True)
+    subprocess.run(
+        [PROMTOOL, "check", "metrics"], input=fetch(f"{busy.url}/metrics", busy.token), text=True, check=True
+    )
 
 
 def test_prometheus_reads_the_fleet_and_can_answer_every_rule_and_panel(busy, query):

@@ -95,7 +95,10 @@ def test_a_shell_completes_commands_flags_jobs_and_files(box, tmux, shell):
     screen.type(f"{prepare}source <(allot completions {shell}); echo ready$?", "Enter")
     screen.shows("ready0")
     for typed, completed in [
-        (["allot serv", "Tab", "resta", "Tab", "--reh", "Tab", "fle", "Tab"], "allot server restart --rehearse fleet.yaml"),
+        (
+            ["allot serv", "Tab", "resta", "Tab", "--reh", "Tab", "fle", "Tab"],
+            "allot server restart --rehearse fleet.yaml",
+        ),
         (["allot canc", "Tab", "Tab"], "allot cancel 1"),
         (["allot nodes drain ", "Tab"], "allot nodes drain box"),
     ]:

@@ -63,24 +63,15 @@ void Cluster::strike() {
   Host& host = *hosts_[timeline.below(std::ssize(hosts_))];
   const auto tell = [&](std::string_view fault) { log("fault: {} {}", host.name(), fault); };
   switch (timeline.below(world_.harsh ? 8 : 5)) {
-    case 0:
-      return crash_server();
-    case 1:
-      tell("loses its link");
-      return host.break_link();
-    case 2:
-      tell("loses its agent");
-      return host.kill_agent();
-    case 3:
-      tell("has a device fail");
-      return host.break_a_device();
+    case 0: return crash_server();
+    case 1: tell("loses its link"); return host.break_link();
+    case 2: tell("loses its agent"); return host.kill_agent();
+    case 3: tell("has a device fail"); return host.break_a_device();
     case 4:
       if (!host.is_remote()) return;
       tell("is cut off");
       return host.cut_off(timeline.up_to(1min));
-    case 5:
-      tell("loses a supervisor");
-      return host.kill_a_supervisor();
+    case 5: tell("loses a supervisor"); return host.kill_a_supervisor();
     case 6:
       tell("restarts");
       if (!host.is_remote()) crash_server();

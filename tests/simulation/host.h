@@ -40,9 +40,9 @@ class Host final : public Machine {
  private:
   struct Post {
     std::unique_ptr<Journal> journal;
-    std::unique_ptr<Supervisor> supervisor;       ///< Empty once it is dead.
-    std::shared_ptr<Wire> wire;                   ///< To the latest agent.
-    std::deque<std::unique_ptr<Link>> backlog;    ///< Of its listening socket.
+    std::unique_ptr<Supervisor> supervisor;     ///< Empty once it is dead.
+    std::shared_ptr<Wire> wire;                 ///< To the latest agent.
+    std::deque<std::unique_ptr<Link>> backlog;  ///< Of its listening socket.
   };
 
   void dial();

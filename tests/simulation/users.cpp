@@ -42,8 +42,7 @@ Users::Request Users::make_up_request() {
       request.job += ", array: 0-5, preemptible: true";
       request.may_start_over = true;
       break;
-    default:
-      request.job = "devices: 2 gpu else gpu, priority: 5";
+    default: request.job = "devices: 2 gpu else gpu, priority: 5";
   }
   if (world_.has_tenants) {
     const bool borrows = chance.one_in(2);
@@ -137,7 +136,8 @@ void Users::check_job(const Request& request, JobId id) {
             starts);
     const AttemptId last = state.store.attempts(task, {}, starts).back().attempt.id;
     const std::string output = state.logs.read(id, last, 0, std::nullopt).bytes;
-    require(output == std::string(first_words).append(last_words), "the log of task {} is '{}'", to_string(task), output);
+    require(output == std::string(first_words).append(last_words), "the log of task {} is '{}'", to_string(task),
+            output);
   }
 }
 

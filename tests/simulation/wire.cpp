@@ -49,7 +49,8 @@ void Wire::deliver_soon(size_t to) {
   Inbox& inbox = inboxes_.at(to);
   if (inbox.frames.empty() || !inbox.handlers.receive || std::exchange(inbox.delivering, true)) return;
   const Duration outage = std::max(line_.dead_until - timeline_.now(), Duration{});
-  timeline_.after(outage + timeline_.up_to(line_.longest_delay), [self = shared_from_this(), to] { self->deliver(to); });
+  timeline_.after(outage + timeline_.up_to(line_.longest_delay),
+                  [self = shared_from_this(), to] { self->deliver(to); });
 }
 
 /// Frames come in bursts, as they do from a socket.

@@ -27,7 +27,13 @@ export class Rehearsal {
   /** Runs a command of allot's, and gives what it printed. */
   run(...words) {
     const env = { ...process.env, ALLOT_HOME: join(this.directory, "home"), ALLOT_SERVER: undefined };
-    return execFileSync(program, words, { cwd: this.directory, env, encoding: "utf8", stdio: "pipe", maxBuffer: Infinity }).trim();
+    return execFileSync(program, words, {
+      cwd: this.directory,
+      env,
+      encoding: "utf8",
+      stdio: "pipe",
+      maxBuffer: Infinity,
+    }).trim();
   }
 
   json(...words) {
