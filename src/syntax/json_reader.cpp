@@ -128,7 +128,10 @@ std::vector<Tree> parse_json_values(std::string_view text, const Location& sourc
     lines.at(text.begin());
     json::basic_parser<Builder> parser(options, lines);
     json::error_code error;
-    text.remove_prefix(parser.write_some(false, text.data(), text.size(), error));
+    const size_t taken = parser.write_some(false, text.data(), text.size(), error);
+    // Boost 1.81 loses its place at a bad comment where a value should be.
+    if (taken > text.size()) reject_at(lines.at(nullptr), "not valid JSON: a '/' stands where a value should");
+    text.remove_prefix(taken);
     if (error) {
       const std::string_view near = text.substr(0, text.find_first_of("\r\n"));
       reject_at(lines.at(text.begin()), "not valid JSON ({}) {}", error.message(),

@@ -45,5 +45,10 @@ TEST(Csv, ReadsWhatSpreadsheetsWrite) {
   EXPECT_THAT(refusal([] { parse_csv("A\n\"open", Location::in("rows")); }), HasSubstr("rows:2"));
 }
 
+TEST(Json, AStraySlashIsRefusedWhereverItStands) {
+  for (const std::string_view text : {"/8", "[/8]", "{\"a\": /x}", "[1, /* open", "{/8", "[1 /8"})
+    EXPECT_THAT(refusal([&] { parse_json_values(text, {}, true); }), HasSubstr("not valid JSON")) << text;
+}
+
 }  // namespace
 }  // namespace allot
