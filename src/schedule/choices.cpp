@@ -49,7 +49,7 @@ Draw draw_from(const Bench& bench, const Want& want, const DeviceSet& usable, si
   if (bench.layout.has_links())
     rank_by(bench.layout.islands, &Ranked::island, around, wanted, {ranked.data(), ranked.size()});
   rank_by(bench.layout.numas, &Ranked::numa, around, wanted, {ranked.data(), ranked.size()});
-  std::sort(ranked.begin(), ranked.end());
+  std::ranges::sort(ranked, std::less{});
   Draw draw{std::vector<Slot>(ranked.size()), count};
   std::ranges::transform(ranked, draw.slots.begin(), &Ranked::slot);
   return draw;

@@ -50,7 +50,7 @@ bool Shortlist::consider(const Pool& pool, const Ledger::States::value_type& sta
   if (free.memory < sketch_.memory || !sketch(pool, free)) return false;
   const auto node =
       std::ranges::find_if(nodes, [&](NodeId id) { return pool.admits(id) && ledger_.lasts(id, until_); });
-  if (node == nodes.end()) return false;
+  if (node == nodes.end() || !pool.ideal) return false;
   SeatCost cost = *pool.ideal;
   cost.loss = loss_from(sketch_, pool, free);
   cost.devices.opened = std::ranges::count_if(

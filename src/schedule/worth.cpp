@@ -12,7 +12,7 @@ constexpr double weight_of_host = 0.65;
 
 constexpr size_t host_steps = 64;
 constexpr size_t room_steps = 100;
-constexpr double room_step = one_whole / room_steps;
+constexpr double room_step = double{one_whole} / room_steps;
 /// `fed` goes up to this many times an idle node's host per device.
 constexpr size_t richest = 4;
 constexpr size_t fed_steps = richest * host_steps;

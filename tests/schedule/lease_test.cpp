@@ -89,44 +89,46 @@ TEST_F(LeaseOfJobs, GivesBackEveryTurnBehindALongOne) {
   EXPECT_EQ(rig.reservations(JobId{10}).at(0)->leased(), 0);
 }
 
-TEST(Lease, RunsEveryJobOnceWhateverHappens) {
+void run_jobs_through_mishaps(unsigned seed, size_t& leased) {
   constexpr int jobs = 120;
-  size_t leased = 0;
-  for (unsigned seed = 0; seed < 20; ++seed) {
-    std::mt19937 chance(seed);
-    Rig rig("nodes: [{name: box, count: 3, cpus: 8, devices: [{vendor: nvidia, type: gpu}]}]");
-    rig.kin = std::make_shared<Kin>();
-    for (int job = 0; job < jobs; ++job) rig.submit("{devices: gpu, retries: 100}");
-    std::set<JobId> cancelled;
-    std::map<JobId, int> successes;
-    for (int step = 0; !rig.scheduler.jobs().empty(); ++step) {
-      ASSERT_LT(step, 100 * jobs) << "seed " << seed;
-      const auto& seats = rig.scheduler.reservations().all();
-      const auto dice = chance() % 100;
-      if (const JobId any{1 + static_cast<int>(chance() % jobs)}; dice < 3 && rig.scheduler.find(any) != nullptr) {
-        rig.scheduler.cancel(*cancelled.insert(any).first);
-        rig.settle();
-      } else if (dice < 6 || seats.empty()) {
-        rig.pass(short_task);
-      } else if (dice < 8) {
-        rig.scheduler.vacate(chance() % 3);
-      } else if (dice < 30) {
-        rig.obey();
-      } else {
-        const Reservation& seat = std::next(seats.begin(), static_cast<int>(chance() % seats.size()))->second;
-        ASSERT_EQ(rig.state(seat.job), State::running) << "seed " << seed;
-        leased += seat.leased();
-        successes[seat.job] += dice < 34 ? 0 : 1;
-        rig.end(seat.attempts.front().id, dice < 32 ? Ending::lost : Ending::exited, dice < 34 ? 1 : 0);
-      }
+  std::mt19937 chance(seed);
+  Rig rig("nodes: [{name: box, count: 3, cpus: 8, devices: [{vendor: nvidia, type: gpu}]}]");
+  rig.kin = std::make_shared<Kin>();
+  for (int job = 0; job < jobs; ++job) rig.submit("{devices: gpu, retries: 100}");
+  std::set<JobId> cancelled;
+  std::map<JobId, int> successes;
+  for (int step = 0; !rig.scheduler.jobs().empty(); ++step) {
+    ASSERT_LT(step, 100 * jobs) << "seed " << seed;
+    const auto& seats = rig.scheduler.reservations().all();
+    const auto dice = chance() % 100;
+    if (const JobId any{1 + static_cast<int>(chance() % jobs)}; dice < 3 && rig.scheduler.find(any) != nullptr) {
+      rig.scheduler.cancel(*cancelled.insert(any).first);
+      rig.settle();
+    } else if (dice < 6 || seats.empty()) {
+      rig.pass(short_task);
+    } else if (dice < 8) {
+      rig.scheduler.vacate(chance() % 3);
+    } else if (dice < 30) {
+      rig.obey();
+    } else {
+      const Reservation& seat = std::next(seats.begin(), static_cast<int>(chance() % seats.size()))->second;
+      ASSERT_EQ(rig.state(seat.job), State::running) << "seed " << seed;
+      leased += seat.leased();
+      successes[seat.job] += dice < 34 ? 0 : 1;
+      rig.end(seat.attempts.front().id, dice < 32 ? Ending::lost : Ending::exited, dice < 34 ? 1 : 0);
     }
-    for (int job = 1; job <= jobs; ++job) {
-      const bool succeeded = rig.state(JobId{job}) == State::succeeded;
-      EXPECT_TRUE(succeeded || cancelled.contains(JobId{job})) << "seed " << seed;
-      EXPECT_EQ(successes[JobId{job}], succeeded ? 1 : 0) << "seed " << seed;
-    }
-    EXPECT_EQ(rig.kin->seats, 0);
   }
+  for (int job = 1; job <= jobs; ++job) {
+    const bool succeeded = rig.state(JobId{job}) == State::succeeded;
+    EXPECT_TRUE(succeeded || cancelled.contains(JobId{job})) << "seed " << seed;
+    EXPECT_EQ(successes[JobId{job}], succeeded ? 1 : 0) << "seed " << seed;
+  }
+  EXPECT_EQ(rig.kin->seats, 0);
+}
+
+TEST(Lease, RunsEveryJobOnceWhateverHappens) {
+  size_t leased = 0;
+  for (unsigned seed = 0; seed < 20; ++seed) run_jobs_through_mishaps(seed, leased);
   EXPECT_GT(leased, 0);
 }
 
