@@ -15,7 +15,7 @@ void Witness::start(const Order& order, const Node& node) {
   const Variables& env = order.steps.front().env;
   Sighting process{env.at("ALLOT_JOB") + '.' + env.at("ALLOT_TASK")};
   log("task {} starts on {} [{}], as attempt {}", process.task, node.name, env.at("ALLOT_DEVICES"),
-      fmt::underlying(order.attempt));
+      static_cast<std::int64_t>(order.attempt));
   require(started_.insert(order.attempt).second, "an attempt of task {} started twice", process.task);
   for (const auto& [attempt, other] : running_)
     require(other.task != process.task || other.abandoned, "two attempts of task {} overlap", process.task);
