@@ -1,6 +1,6 @@
 // Times what the scheduler does to place a job: learn from it, try its options in order, and book the seat.
 // usage: time_placement FLEET JOBS ROUNDS    prints JSON; each round starts on the empty fleet
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <chrono>
 

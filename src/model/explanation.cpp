@@ -1,6 +1,6 @@
 #include "model/explanation.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace allot {
 

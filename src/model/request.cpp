@@ -1,6 +1,6 @@
 #include "model/request.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

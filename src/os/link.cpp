@@ -4,11 +4,19 @@
 
 #include <cstdint>
 #include <cstring>
+#include <utility>
 
 namespace allot {
 namespace {
 
 using Length = std::uint32_t;
+
+std::optional<Length> announced_length(std::string_view bytes) {
+  Length length = 0;
+  if (bytes.size() < sizeof length) return std::nullopt;
+  std::memcpy(&length, bytes.data(), sizeof length);
+  return be32toh(length);
+}
 
 class FramedLink final : public Link {
  public:
@@ -18,8 +26,9 @@ class FramedLink final : public Link {
   ~FramedLink() override { reader_->open = false; }
 
   void listen(Handlers handlers) override {
-    reader_->receive = std::move(handlers.receive);
-    stream_->listen({[reader = reader_](std::string_view bytes) { reader->feed(bytes); }, std::move(handlers.closed)});
+    reader_->handlers = std::move(handlers);
+    stream_->listen({[reader = reader_](std::string_view bytes) { reader->feed(bytes); },
+                     [reader = reader_] { reader->close(); }});
   }
 
   void send(std::string_view bytes) override { stream_->send(framed(bytes)); }
@@ -27,14 +36,20 @@ class FramedLink final : public Link {
  private:
   /// Shared with the stream's handler, since a frame's handler may destroy the link.
   struct Reader {
-    std::function<void(std::string_view)> receive;
+    Handlers handlers;
     std::string buffer;
     bool open = true;
 
     void feed(std::string_view bytes) {
+      if (!open) return;
       std::string_view rest = buffer.append(bytes);
-      for (std::optional<std::string_view> frame; open && (frame = take_frame(rest));) receive(*frame);
+      for (std::optional<std::string_view> frame; open && (frame = take_frame(rest));) handlers.receive(*frame);
       buffer.erase(0, buffer.size() - rest.size());
+      if (announced_length(buffer) > longest_frame) close();
+    }
+
+    void close() {
+      if (std::exchange(open, false)) std::exchange(handlers.closed, {})();
     }
   };
 
@@ -56,13 +71,10 @@ std::string framed(std::string_view frame) {
 }
 
 std::optional<std::string_view> take_frame(std::string_view& bytes) {
-  Length length = 0;
-  if (bytes.size() < sizeof length) return std::nullopt;
-  std::memcpy(&length, bytes.data(), sizeof length);
-  length = be32toh(length);
-  if (bytes.size() - sizeof length < length) return std::nullopt;
-  const std::string_view frame = bytes.substr(sizeof length, length);
-  bytes.remove_prefix(sizeof length + length);
+  const std::optional<Length> length = announced_length(bytes);
+  if (!length || bytes.size() - sizeof(Length) < *length) return std::nullopt;
+  const std::string_view frame = bytes.substr(sizeof(Length), *length);
+  bytes.remove_prefix(sizeof(Length) + *length);
   return frame;
 }
 

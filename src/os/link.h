@@ -31,8 +31,10 @@ class Stream : public Duplex {
   [[nodiscard]] virtual size_t unsent() const { return 0; }
 };
 
-/// Delivers frames whole, as they were sent.
+/// Delivers frames whole, as they were sent. A peer that announces one beyond `longest_frame` counts as gone.
 class Link : public Duplex {};
+
+constexpr size_t longest_frame = size_t{512} << 20;
 
 std::unique_ptr<Link> link_over(std::unique_ptr<Stream> stream);
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 // What the server and its helpers have to say. It goes to standard error, which is the server's log file.
 namespace allot {

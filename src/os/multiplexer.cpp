@@ -1,7 +1,7 @@
 // A frame is a stream's number, a space, and its bytes. Without bytes it opens or closes it; 0 is the heartbeat.
 #include "os/multiplexer.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "model/text.h"
 

@@ -7,6 +7,7 @@
 #include <array>
 
 #include "model/error.h"
+#include "os/host.h"
 #include "os/http.h"
 
 namespace allot {
@@ -62,6 +63,17 @@ std::shared_ptr<SSL_CTX> make_context() {
   SSL_CTX_set_min_proto_version(context.get(), TLS1_3_VERSION);
   SSL_CTX_set_num_tickets(context.get(), 0);
   return context;
+}
+
+/// OpenSSL knows only where the system that built it keeps them, and allot may be running on another.
+void trust_system_authorities(SSL_CTX* context) {
+  SSL_CTX_set_default_verify_paths(context);
+  if (variable("SSL_CERT_FILE") || variable("SSL_CERT_DIR")) return;
+  for (const char* bundle :
+       {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem"}) {
+    if (SSL_CTX_load_verify_file(context, bundle) == 1) break;
+  }
+  ERR_clear_error();
 }
 
 class TlsStream final : public Stream {
@@ -136,7 +148,7 @@ TlsSession::TlsSession(const std::string& host, const std::string& fingerprint) 
   const auto context = make_context();
   SSL_CTX_set_verify(context.get(), SSL_VERIFY_PEER, nullptr);
   if (fingerprint.empty()) {
-    SSL_CTX_set_default_verify_paths(context.get());
+    trust_system_authorities(context.get());
   } else {
     fingerprint_ = std::make_shared<std::string>(fingerprint);
     const auto compare = [](X509_STORE_CTX* store, void* wanted) {

@@ -1,5 +1,5 @@
 // Where a tenancy keeps its cells as tenants change, and as devices and nodes come and go.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,5 +1,5 @@
 // The scheduler's account of why a job waits.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

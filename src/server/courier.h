@@ -3,6 +3,7 @@
 #include <list>
 
 #include "engines/direct.h"
+#include "engines/sighting.h"
 #include "server/errands.h"
 #include "server/jobs.h"
 
@@ -46,9 +47,6 @@ class Courier {
 
     [[nodiscard]] bool wants(size_t offer) const { return !record.withdrawn && record.winner.value_or(offer) == offer; }
   };
-
-  /// What a look at an offer showed.
-  struct Sighting;
 
   // courier.cpp: what should be
   [[nodiscard]] bool is_wanted(const HandoverRecord& record) const;

@@ -1,6 +1,4 @@
 // What a courier asks of its engine, and makes of the answers.
-#include <re2/re2.h>
-
 #include "os/log.h"
 #include "server/courier.h"
 
@@ -10,30 +8,7 @@ namespace {
 constexpr std::string_view refusal_mark = "allot: refused\n";
 constexpr size_t most_output_per_look = 4 * mebibyte;
 
-std::string line_of(const std::string& progress, const std::string& word) {
-  std::string rest;
-  RE2::PartialMatch(progress, "(?m)^" + word + " (.*)$", &rest);
-  return printable(trim(rest));
-}
-
 }  // namespace
-
-struct Courier::Sighting {
-  std::string progress;
-  std::string output;
-  std::string errors;
-
-  explicit Sighting(const std::string& answer) {
-    size_t first = 0;
-    size_t second = 0;
-    re2::StringPiece rest(answer);
-    if (!RE2::Consume(&rest, R"( *(\d+) +(\d+)\n)", &first, &second) || first + second > rest.size())
-      fail("a look at a job gave {}", quote(answer));
-    progress.assign(rest.data(), first);
-    output.assign(rest.data() + first, second);
-    errors.assign(rest.data() + first + second, rest.size() - first - second);
-  }
-};
 
 Time Courier::act() {
   Time next = never;
@@ -137,22 +112,17 @@ void Courier::look(Handover& handover, size_t offer, const Standing& standing) {
       is_admitted ? following.admit : "", following.progress, fetch(following.output, record.output_bytes, "new.out"),
       fetch(following.errors, record.error_bytes, "new.err"));
   run(handover, offer, lines, [this, &handover, offer, standing](const std::string& answer) {
-    note(handover, offer, standing, Sighting(answer));
+    note(handover, offer, standing, read_sighting(answer));
   });
 }
 
 void Courier::note(Handover& handover, size_t offer, const Standing& standing, const Sighting& sighting) {
   HandoverRecord& record = handover.record;
   Watch& watch = handover.watches[offer];
-  const std::string node = line_of(sighting.progress, "started");
-  if (!node.empty() && !record.winner && !record.withdrawn && is_wanted(record)) {
-    const auto told = leading_number(line_of(sighting.progress, "option"));
+  if (!sighting.node.empty() && !record.winner && !record.withdrawn && is_wanted(record)) {
     const bool is_known = !engine_.has_options || state_.scheduler.find(record.job)->job().options.size() == 1;
     record.winner = offer;
-    begin(handover, site_.name + '.' + node,
-          is_known   ? std::optional(record.offers[offer].option)
-          : told > 0 ? std::optional<size_t>(told.value_or(1) - 1)
-                     : std::nullopt);
+    begin(handover, site_.name + '.' + sighting.node, is_known ? record.offers[offer].option : sighting.option);
     errands_.poll_soon();
   }
   if (record.winner == offer) {
@@ -165,11 +135,11 @@ void Courier::note(Handover& handover, size_t offer, const Standing& standing, c
   if (watch.unseen || standing.phase == Standing::Phase::queued || standing.phase == Standing::Phase::running) return;
 
   // A shared file system may take a moment to show what another machine wrote.
-  const auto code = leading_number(line_of(sighting.progress, "exit"));
+  const auto code = sighting.exit_code;
   if (!code && handover.wants(offer) && ++watch.looks_in_vain < 2) return errands_.poll_soon();
   const std::string words =
       fmt::format("{} ended it{}", engine_.title,
-                  join(split(printable(standing.reason) + '\n' + line_of(sighting.progress, "note"), "\n"), "",
+                  join(split(printable(standing.reason) + '\n' + sighting.note, "\n"), "",
                        [](const std::string& each) { return ": " + each; }));
   if (record.winner == offer) {
     finish(handover, {.ending = is_wanted(record) ? Ending::exited : Ending::stopped,

@@ -34,7 +34,7 @@ class LineCounter {
 /// The handler that Boost.JSON's parser calls. Unlike its own values, this keeps numbers as they were written.
 class Builder {
  public:
-  using Error = json::error_code;
+  using Error = boost::system::error_code;
   using Text = json::string_view;
 
   static constexpr size_t max_object_size = -1;
@@ -127,7 +127,7 @@ std::vector<Tree> parse_json_values(std::string_view text, const Location& sourc
   for (text = trim(text); !text.empty(); text = trim(text)) {
     lines.at(text.begin());
     json::basic_parser<Builder> parser(options, lines);
-    json::error_code error;
+    boost::system::error_code error;
     const size_t taken = parser.write_some(false, text.data(), text.size(), error);
     // Boost 1.81 loses its place at a bad comment where a value should be.
     if (taken > text.size()) reject_at(lines.at(nullptr), "not valid JSON: a '/' stands where a value should");

@@ -121,9 +121,15 @@ class YamlReader {
     const std::string context = parser_.context == nullptr
                                     ? ""
                                     : fmt::format(" {} from line {}", parser_.context, parser_.context_mark.line + 1);
-    reject_at(source_.at_line(static_cast<int>(line) + 1),
-              "not valid YAML: {}{}; indent with spaces, and quote text that holds ': ' or brackets",
-              parser_.problem == nullptr ? "out of memory" : parser_.problem, context);
+    reject_at(source_.at_line(static_cast<int>(line) + 1), "not valid YAML: {}{}; {}",
+              parser_.problem == nullptr ? "out of memory" : parser_.problem, context, likely_fix());
+  }
+
+  /// The first two come with text that is copied from a page.
+  [[nodiscard]] std::string_view likely_fix() const {
+    if (text_.starts_with("```")) return "remove the lines of backticks around it";
+    if (text_.find("\u00a0") != std::string_view::npos) return "it has no-break spaces, which must become plain ones";
+    return "indent with spaces, and quote text that holds ': ' or brackets";
   }
 
   std::string_view text_;

@@ -15,12 +15,11 @@ import urllib.parse
 from pathlib import Path
 
 import pytest
-from driver import BUILD, ONE_GPU, PATIENCE, UNTIL_GO, alive, eventually, kill, parent_of
+from driver import ONE_GPU, PATIENCE, SANITIZED, UNTIL_GO, alive, eventually, kill, parent_of
 from lab import NOTE_START, Lab
 
 KILLS, TASKS, OUTPUT = (200, 10_000, 10**10) if os.environ.get("ALLOT_FULL_FAULTS") else (15, 600, 2 * 10**8)
 FAKETIME = glob.glob("/usr/lib/*/faketime/libfaketimeMT.so.1")
-SANITIZED = BUILD.name != "build"
 
 
 @pytest.fixture

@@ -66,6 +66,8 @@ def test_files_as_people_save_them(allot, path):
     assert allot.convert(quoted) == clean
     if path.suffix == ".yaml":
         assert "indent with spaces" in allot.refusal(text.replace("  ", "\t"))
+        assert "no-break spaces" in allot.refusal(text.replace(": ", ":\u00a0", 1))
+        assert "backticks" in allot.refusal(f"```yaml\n{text}```\n")
     else:
         assert allot.convert(text.replace("  ", "\t")) == clean
     if path.suffix == ".json":

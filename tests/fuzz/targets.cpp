@@ -3,6 +3,7 @@
 
 #include "devices/probe.h"
 #include "engines/engine.h"
+#include "engines/sighting.h"
 #include "formats/translate.h"
 #include "os/host.h"
 #include "os/http.h"
@@ -74,6 +75,11 @@ void fuzz_engine(std::string_view input) {
     const Engine& engine = engine_named(name);
     engine.read_poll(std::string(input), "1");
     if (engine.read_probe != nullptr) engine.read_probe(site, std::string(input));
+  }
+  try {
+    read_sighting(std::string(input));
+  } catch (const Failure&) {
+    return;
   }
 }
 

@@ -1,6 +1,6 @@
 #include "devices/facts.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace allot::aws {
 namespace {
