@@ -87,6 +87,7 @@ class Allot:
             LD_LIBRARY_PATH=str(BUILD / "stand_ins"),
             PATH=f"{directory}/tools:{os.environ['PATH']}",
             STAND_IN_STATE=str(directory / "gpu-state"),
+            TSAN_OPTIONS=f"log_path={directory}/race",
             XDG_CONFIG_HOME=str(directory / "config"),
         )
         self.children = []
@@ -210,6 +211,7 @@ class Allot:
         self("server", "stop")
         if self.network:
             self.network.communicate()
+        assert not [report.read_text() for report in self.directory.glob("race.*")]
         log = self.home / "server.log"
         text = log.read_text() if log.exists() else ""
         assert not any(sign in text for sign in ("Sanitizer", "runtime error", "terminate called", "allot: ")), text
