@@ -11,7 +11,7 @@ else()
   set(runtime fmt::fmt)
   set(linkage shared)
 endif()
-find_package(Boost 1.81 REQUIRED COMPONENTS json)
+find_package(Boost 1.81 CONFIG REQUIRED COMPONENTS json)
 pkg_check_modules(${linkage} REQUIRED IMPORTED_TARGET expat openssl re2 sqlite3 yaml-0.1)
 
 # A new file or folder needs no line here. scripts/check-layers holds the folders to their order.

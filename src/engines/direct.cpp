@@ -53,7 +53,7 @@ DirectFile write_direct(const Job& job, const Destination& to, const Alternative
   const Engine& engine = engine_named(to.site.value_or(Site{}).engine);
   const Job task = task_alone(job, escort.task);
   Export out(engine.has_options ? task : with_only(task, alternative), to, engine.name, engine.title);
-  if (!engine.has_options) out.option_numbers = {alternative.option + 1};
+  if (!engine.has_options) out.option_numbers.assign(1, alternative.option + 1);
   out.escort = escort;
   std::string text = engine.write_job(out);
   return {std::move(text), out.losses(), out.warnings()};

@@ -231,4 +231,4 @@ def test_strangers_who_say_nothing_or_read_nothing_cannot_crowd_out_users(allot)
         assert 0 < greedy.makefile("rb").read().count(b"HTTP/1.1 200") < 100
         silent = [connect() for _ in range(1100)]
         assert silent[0].recv(1) == b""
-        assert allot.json("jobs") == {"jobs": []}
+        assert allot.json("jobs")["jobs"] == []
