@@ -3,7 +3,7 @@
 #include <list>
 
 #include "engines/direct.h"
-#include "engines/sighting.h"
+#include "engines/glimpse.h"
 #include "server/errands.h"
 #include "server/jobs.h"
 
@@ -60,7 +60,7 @@ class Courier {
   void send(Handover& handover, size_t offer);
   void poll();
   void look(Handover& handover, size_t offer, const Standing& standing);
-  void note(Handover& handover, size_t offer, const Standing& standing, const Sighting& sighting);
+  void note(Handover& handover, size_t offer, const Standing& standing, const Glimpse& glimpse);
   void keep_output(HandoverRecord& record, Channel channel, std::string_view bytes);
   void clear(Handover& handover, size_t offer);
   void run(const Handover& handover, size_t offer, const std::string& lines, Errands::Answered answered,

@@ -112,34 +112,34 @@ void Courier::look(Handover& handover, size_t offer, const Standing& standing) {
       is_admitted ? following.admit : "", following.progress, fetch(following.output, record.output_bytes, "new.out"),
       fetch(following.errors, record.error_bytes, "new.err"));
   run(handover, offer, lines, [this, &handover, offer, standing](const std::string& answer) {
-    note(handover, offer, standing, read_sighting(answer));
+    note(handover, offer, standing, read_glimpse(answer));
   });
 }
 
-void Courier::note(Handover& handover, size_t offer, const Standing& standing, const Sighting& sighting) {
+void Courier::note(Handover& handover, size_t offer, const Standing& standing, const Glimpse& glimpse) {
   HandoverRecord& record = handover.record;
   Watch& watch = handover.watches[offer];
-  if (!sighting.node.empty() && !record.winner && !record.withdrawn && is_wanted(record)) {
+  if (!glimpse.node.empty() && !record.winner && !record.withdrawn && is_wanted(record)) {
     const bool is_known = !engine_.has_options || state_.scheduler.find(record.job)->job().options.size() == 1;
     record.winner = offer;
-    begin(handover, site_.name + '.' + sighting.node, is_known ? record.offers[offer].option : sighting.option);
+    begin(handover, site_.name + '.' + glimpse.node, is_known ? record.offers[offer].option : glimpse.option);
     errands_.poll_soon();
   }
   if (record.winner == offer) {
-    keep_output(record, Channel::out, sighting.output);
-    keep_output(record, Channel::err, sighting.errors);
+    keep_output(record, Channel::out, glimpse.output);
+    keep_output(record, Channel::err, glimpse.errors);
     state_.store.put_handover(record);
   }
-  if (std::max(sighting.output.size(), sighting.errors.size()) == most_output_per_look && record.winner == offer)
+  if (std::max(glimpse.output.size(), glimpse.errors.size()) == most_output_per_look && record.winner == offer)
     watch.unseen = standing;
   if (watch.unseen || standing.phase == Standing::Phase::queued || standing.phase == Standing::Phase::running) return;
 
   // A shared file system may take a moment to show what another machine wrote.
-  const auto code = sighting.exit_code;
+  const auto code = glimpse.exit_code;
   if (!code && handover.wants(offer) && ++watch.looks_in_vain < 2) return errands_.poll_soon();
   const std::string words =
       fmt::format("{} ended it{}", engine_.title,
-                  join(split(printable(standing.reason) + '\n' + sighting.note, "\n"), "",
+                  join(split(printable(standing.reason) + '\n' + glimpse.note, "\n"), "",
                        [](const std::string& each) { return ": " + each; }));
   if (record.winner == offer) {
     finish(handover, {.ending = is_wanted(record) ? Ending::exited : Ending::stopped,

@@ -3,7 +3,7 @@
 
 #include "devices/probe.h"
 #include "engines/engine.h"
-#include "engines/sighting.h"
+#include "engines/glimpse.h"
 #include "formats/translate.h"
 #include "os/host.h"
 #include "os/http.h"
@@ -77,7 +77,7 @@ void fuzz_engine(std::string_view input) {
     if (engine.read_probe != nullptr) engine.read_probe(site, std::string(input));
   }
   try {
-    read_sighting(std::string(input));
+    read_glimpse(std::string(input));
   } catch (const Failure&) {
     return;
   }

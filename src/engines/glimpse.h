@@ -7,7 +7,7 @@
 namespace allot {
 
 /// What one look at a direct job shows: the progress that its script has noted, and its new output.
-struct Sighting {
+struct Glimpse {
   std::string node;  ///< Empty until it has started.
   std::optional<size_t> option;
   std::optional<std::int64_t> exit_code;
@@ -17,6 +17,6 @@ struct Sighting {
 };
 
 /// `answer` is a line with the sizes of the progress and the output, and then those two and the errors.
-Sighting read_sighting(const std::string& answer);
+Glimpse read_glimpse(const std::string& answer);
 
 }  // namespace allot

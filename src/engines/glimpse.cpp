@@ -1,4 +1,4 @@
-#include "engines/sighting.h"
+#include "engines/glimpse.h"
 
 #include <re2/re2.h>
 
@@ -7,7 +7,7 @@
 
 namespace allot {
 
-Sighting read_sighting(const std::string& answer) {
+Glimpse read_glimpse(const std::string& answer) {
   size_t progress_size = 0;
   size_t output_size = 0;
   re2::StringPiece rest(answer);
@@ -21,13 +21,13 @@ Sighting read_sighting(const std::string& answer) {
     RE2::PartialMatch(progress, "(?m)^" + word + " (.*)$", &text);
     return printable(trim(text));
   };
-  Sighting sighting{.node = noted("started"),
+  Glimpse glimpse{.node = noted("started"),
                     .exit_code = leading_number(noted("exit")),
                     .note = noted("note"),
                     .output = body.substr(progress_size, output_size),
                     .errors = body.substr(progress_size + output_size)};
-  if (const std::int64_t number = leading_number(noted("option")).value_or(0); number > 0) sighting.option = number - 1;
-  return sighting;
+  if (const std::int64_t number = leading_number(noted("option")).value_or(0); number > 0) glimpse.option = number - 1;
+  return glimpse;
 }
 
 }  // namespace allot
