@@ -8,12 +8,14 @@ import subprocess
 import time
 from pathlib import Path
 
+import pytest
 import yaml
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("ALLOT_BUILD", ROOT / "build")).resolve()
 PROGRAM = str(BUILD / "allot")
 SANITIZED = BUILD.name in ("sanitize", "races")
+needs_vfork = pytest.mark.skipif(BUILD.name == "races", reason="ThreadSanitizer turns vfork into fork")
 PATIENCE = int(os.environ.get("ALLOT_TEST_PATIENCE", 60))  # Seconds. Only a failing test ever waits this long.
 
 ALL_SAMPLES = ROOT.parent / "shared/samples"

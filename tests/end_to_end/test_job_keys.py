@@ -4,7 +4,7 @@ import json
 import urllib.request
 
 import pytest
-from driver import ONE_GPU, TWO_BOXES, UNTIL_GO, alive, eventually
+from driver import ONE_GPU, TWO_BOXES, UNTIL_GO, alive, eventually, needs_vfork
 
 
 def test_name_command_and_env(box):
@@ -242,6 +242,7 @@ def test_a_service_restarts_has_a_port_and_scales(box):
     assert "not a service" in box("scale", box.submit(UNTIL_GO), "2", code=1).stderr
 
 
+@needs_vfork
 def test_workdir_is_entered_or_refused(box):
     (box.directory / "sub").mkdir()
     assert box.shell("pwd", "--workdir", "sub").stdout.strip() == str(box.directory / "sub")

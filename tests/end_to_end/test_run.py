@@ -7,7 +7,7 @@ import signal
 import subprocess
 
 import pytest
-from driver import PATIENCE, PROGRAM, ROOT, UNTIL_GO, alive, eventually
+from driver import PATIENCE, PROGRAM, ROOT, UNTIL_GO, alive, eventually, needs_vfork
 
 
 def test_output_errors_and_exit_code_are_the_tasks_alone(allot):
@@ -119,6 +119,7 @@ def test_a_signal_gets_through_while_nobody_reads(allot):
     assert run.wait(PATIENCE) == 128 + signal.SIGTERM
 
 
+@needs_vfork
 def test_commands_that_cannot_start_have_the_shells_codes(allot):
     assert "no-such-program: command not found" in allot("run", "--", "no-such-program", code=127).stderr
     script = allot.directory / allot.write("script", "echo without a first line")
