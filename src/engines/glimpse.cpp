@@ -22,10 +22,10 @@ Glimpse read_glimpse(const std::string& answer) {
     return printable(trim(text));
   };
   Glimpse glimpse{.node = noted("started"),
-                    .exit_code = leading_number(noted("exit")),
-                    .note = noted("note"),
-                    .output = body.substr(progress_size, output_size),
-                    .errors = body.substr(progress_size + output_size)};
+                  .exit_code = leading_number(noted("exit")),
+                  .note = noted("note"),
+                  .output = body.substr(progress_size, output_size),
+                  .errors = body.substr(progress_size + output_size)};
   if (const std::int64_t number = leading_number(noted("option")).value_or(0); number > 0) glimpse.option = number - 1;
   return glimpse;
 }

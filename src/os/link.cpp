@@ -27,8 +27,8 @@ class FramedLink final : public Link {
 
   void listen(Handlers handlers) override {
     reader_->handlers = std::move(handlers);
-    stream_->listen({[reader = reader_](std::string_view bytes) { reader->feed(bytes); },
-                     [reader = reader_] { reader->close(); }});
+    stream_->listen(
+        {[reader = reader_](std::string_view bytes) { reader->feed(bytes); }, [reader = reader_] { reader->close(); }});
   }
 
   void send(std::string_view bytes) override { stream_->send(framed(bytes)); }

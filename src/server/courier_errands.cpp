@@ -137,10 +137,9 @@ void Courier::note(Handover& handover, size_t offer, const Standing& standing, c
   // A shared file system may take a moment to show what another machine wrote.
   const auto code = glimpse.exit_code;
   if (!code && handover.wants(offer) && ++watch.looks_in_vain < 2) return errands_.poll_soon();
-  const std::string words =
-      fmt::format("{} ended it{}", engine_.title,
-                  join(split(printable(standing.reason) + '\n' + glimpse.note, "\n"), "",
-                       [](const std::string& each) { return ": " + each; }));
+  const std::string words = fmt::format("{} ended it{}", engine_.title,
+                                        join(split(printable(standing.reason) + '\n' + glimpse.note, "\n"), "",
+                                             [](const std::string& each) { return ": " + each; }));
   if (record.winner == offer) {
     finish(handover, {.ending = is_wanted(record) ? Ending::exited : Ending::stopped,
                       .exit_code = static_cast<int>(code.value_or(own_failure)),
