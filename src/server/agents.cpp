@@ -9,7 +9,7 @@ namespace allot {
 
 void Agents::add(std::unique_ptr<Link> link, std::optional<Sponsor> sponsor) {
   if (sponsor) watch_->set(at_once);
-  Peer& peer = peers_.emplace_back(Peer{std::move(link), std::move(sponsor)});
+  Peer& peer = peers_.emplace_back(Peer{std::move(link), std::move(sponsor), ++links_made_});
   peer.link->listen({[this, &peer](std::string_view frame) { receive(peer, frame); }, [this, &peer] { drop(peer); }});
 }
 
@@ -89,7 +89,9 @@ void Agents::drop(Peer& peer) {
 void Agents::join(Peer& peer, Hello hello) {
   Scheduler& scheduler = state_.scheduler;
   std::vector<Holding> holdings = std::move(hello.held);
-  const auto [node, restarted] = nodes_.join(std::move(hello), peer.sponsor);
+  const auto arrival = nodes_.join(std::move(hello), peer.sponsor, peer.number);
+  if (!arrival) return drop(peer);
+  const auto [node, restarted] = *arrival;
   peer.node = node;
   // Its last link may not have been seen to close yet.
   if (const Peer* earlier = std::exchange(joined_[node], &peer))

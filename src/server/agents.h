@@ -38,6 +38,7 @@ class Agents {
   struct Peer {
     std::unique_ptr<Link> link;
     std::optional<Sponsor> sponsor;
+    size_t number = 0;  ///< In the order in which links were made.
     std::optional<NodeId> node;
   };
 
@@ -65,6 +66,7 @@ class Agents {
   Health& health_;
   Audience audience_;
   std::list<Peer> peers_;
+  size_t links_made_ = 0;
   std::map<NodeId, Peer*> joined_;
   std::map<ReservationId, std::vector<int>> ports_;  // Of crews that wait for more.
   std::map<ReservationId, Sequence> unacknowledged_;

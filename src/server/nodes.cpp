@@ -54,16 +54,18 @@ void Nodes::check_name_is_free(const Hello& hello) const {
          printable(hello.name));
 }
 
-Nodes::Arrival Nodes::join(Hello hello, const std::optional<Sponsor>& sponsor) {
+std::optional<Nodes::Arrival> Nodes::join(Hello hello, const std::optional<Sponsor>& sponsor, size_t link) {
   if (sponsor && sponsor->pilot) hello.name = sponsor->prefix + (hello.name.empty() ? "" : '.' + hello.name);
   if (sponsor) check_name_is_free(hello);
   const std::optional<NodeId> known = state_.scheduler.fleet().find(hello.name);
   const NodeId id = known ? *known : state_.scheduler.put_node({.name = hello.name});
   const Time now = state_.clock.now();
   Member& member = members_[id];
+  if (link < member.link) return std::nullopt;
   const bool restarted = !member.mark.boot_id.empty() && member.mark.boot_id != hello.boot_id;
   member = {.mark = {hello.boot_id, hello.agent, sponsor ? sponsor->pilot : std::nullopt, hello.directory,
                      state_.settings.cutoff, member.mark.drained},
+            .link = link,
             .connected = true,
             .heard_at = now,
             .used_at = now,
@@ -84,7 +86,7 @@ Nodes::Arrival Nodes::join(Hello hello, const std::optional<Sponsor>& sponsor) {
   if (!hello.condition.node) hello.condition.node = Node{};
   update(id, std::move(hello.condition));
   log("node {} has joined, with {}", hello.name, counted(state_.scheduler.fleet().node(id).devices.size(), "device"));
-  return {id, restarted};
+  return Arrival{id, restarted};
 }
 
 void Nodes::update(NodeId node, Condition condition) {

@@ -20,6 +20,7 @@ class Nodes {
  public:
   struct Member {
     NodeMark mark;
+    size_t link = 0;  ///< The number of the one on which it last joined.
     bool connected = false;
     std::optional<std::string> leaving;  ///< Why.
     Time heard_at{};
@@ -40,8 +41,9 @@ class Nodes {
   /// Restores the stored nodes and reservations, whose jobs must have been admitted.
   Nodes(ServerState& state, Roster& roster, Health& health);
 
-  /// Throws a Failure if the name is another's.
-  Arrival join(Hello hello, const std::optional<Sponsor>& sponsor);
+  /// Nothing if the node has since joined on a later link: such a greeting was held up, and tells of a past in which
+  /// today's attempts had not started. Throws a Failure if the name is another's.
+  std::optional<Arrival> join(Hello hello, const std::optional<Sponsor>& sponsor, size_t link);
   void update(NodeId node, Condition condition);
   void hear(NodeId node) { members_.at(node).heard_at = state_.clock.now(); }
   void note_use(NodeId node);

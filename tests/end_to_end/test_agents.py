@@ -9,7 +9,7 @@ import urllib.error
 import urllib.request
 
 import pytest
-from driver import UNTIL_GO, alive, eventually, kill
+from driver import PATIENCE, UNTIL_GO, alive, eventually, kill
 from lab import NOTE_START, Lab
 
 
@@ -113,6 +113,25 @@ def test_tasks_and_results_outlast_the_server_and_the_agent(allot, lab):
     allot.write("go")
     assert allot.output(long) == "long\n"
     assert allot.lines("starts") == ["a 1", "a 1"]
+
+
+def test_a_greeting_that_was_held_up_on_an_older_link_is_ignored(allot, lab):
+    host, port = lab.status["url"].removeprefix("http://").split(":")
+    with socket.create_connection((host, port), timeout=PATIENCE) as older:
+        head = f"Host: {host}\r\nAuthorization: Bearer {lab.token}\r\nConnection: upgrade\r\nUpgrade: allot/1"
+        older.sendall(f"GET /api/v1/agent HTTP/1.1\r\n{head}\r\n\r\n".encode())
+        assert older.recv(4096).startswith(b"HTTP/1.1 101")
+        lab.join("a")
+        job = allot.submit(NOTE_START + UNTIL_GO)
+        eventually(lambda: allot.lines("pids"))
+
+        [identity] = (allot.directory / "a-home").rglob("agent")
+        hello = f"hello {json.dumps({'name': 'a', 'agent': identity.read_text().strip()})}\n".encode()
+        older.sendall(len(hello).to_bytes(4, "big") + hello)
+        assert older.recv(4096) == b""
+    allot.write("go")
+    allot("wait", job)
+    assert (allot.lines("starts"), len(allot.tasks(job, "--attempts"))) == (["a 1"], 1)
 
 
 def test_a_task_that_is_cut_off_has_stopped_before_it_starts_elsewhere(allot):
