@@ -7,8 +7,8 @@
 #include "os/files.h"
 #include "schedule/placement/place.h"
 #include "schedule/scheduler.h"
-#include "spec/fleet_file.h"
-#include "spec/job_file.h"
+#include "spec/fleets/fleet_file.h"
+#include "spec/jobs/job_file.h"
 #include "syntax/json.h"
 
 namespace allot {

@@ -6,7 +6,7 @@
 
 #include "os/files.h"
 #include "os/host.h"
-#include "spec/job_file.h"
+#include "spec/jobs/job_file.h"
 #include "syntax/yaml.h"
 
 namespace allot {

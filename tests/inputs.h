@@ -2,7 +2,7 @@
 
 #include "engines/engine.h"
 #include "helpers.h"
-#include "spec/fleet_file.h"
+#include "spec/fleets/fleet_file.h"
 #include "syntax/json.h"
 
 // What the table tests build their cases from, and read their results with.

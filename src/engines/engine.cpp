@@ -2,7 +2,7 @@
 
 #include <re2/re2.h>
 
-#include "spec/site_file.h"
+#include "spec/fleets/site_file.h"
 
 namespace allot {
 

@@ -1,7 +1,7 @@
 // What each engine's job file says. Whether the real engine takes it so is for the Python tests in this folder.
 #include "engines/direct.h"
 #include "formats/translating.h"
-#include "spec/request_parser.h"
+#include "spec/jobs/request_parser.h"
 
 namespace allot::tables {
 namespace {

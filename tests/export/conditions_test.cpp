@@ -4,7 +4,7 @@
 
 #include "inputs.h"
 #include "match/attributes.h"
-#include "spec/request_parser.h"
+#include "spec/jobs/request_parser.h"
 
 namespace allot::tables {
 namespace {

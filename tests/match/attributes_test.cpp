@@ -1,7 +1,7 @@
 #include "match/attributes.h"
 
 #include "inputs.h"
-#include "spec/request_parser.h"
+#include "spec/jobs/request_parser.h"
 
 namespace allot::tables {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "helpers.h"
 #include "schedule/scheduler.h"
-#include "spec/fleet_file.h"
+#include "spec/fleets/fleet_file.h"
 
 namespace allot {
 

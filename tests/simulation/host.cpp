@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "agent/link/uplink.h"
-#include "spec/fleet_file.h"
+#include "spec/fleets/fleet_file.h"
 
 namespace allot::simulation {
 

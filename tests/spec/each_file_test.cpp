@@ -1,9 +1,9 @@
-#include "spec/each_file.h"
+#include "spec/sweeps/each_file.h"
 
 #include "helpers.h"
 #include "model/sweep.h"
-#include "spec/begin.h"
-#include "spec/task_list.h"
+#include "spec/jobs/begin.h"
+#include "spec/sweeps/task_list.h"
 
 namespace allot {
 namespace {

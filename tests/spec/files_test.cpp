@@ -1,6 +1,6 @@
 #include "helpers.h"
-#include "spec/fleet_file.h"
-#include "spec/request_parser.h"
+#include "spec/fleets/fleet_file.h"
+#include "spec/jobs/request_parser.h"
 
 namespace allot {
 namespace {

@@ -8,7 +8,7 @@
 #include "devices/probing/probe.h"
 #include "protocol/submission.h"
 #include "server/health/device_views.h"
-#include "spec/fleet_file.h"
+#include "spec/fleets/fleet_file.h"
 #include "syntax/yaml.h"
 
 namespace allot {

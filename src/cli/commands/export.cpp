@@ -4,7 +4,7 @@
 #include "engines/engine.h"
 #include "os/files.h"
 #include "os/host.h"
-#include "spec/request_parser.h"
+#include "spec/jobs/request_parser.h"
 
 namespace allot {
 namespace {

@@ -4,7 +4,7 @@
 #include "cli/output/job_output.h"
 #include "cli/output/output.h"
 #include "protocol/submission.h"
-#include "spec/task_list.h"
+#include "spec/sweeps/task_list.h"
 
 namespace allot {
 namespace {

@@ -5,7 +5,7 @@
 #include "schedule/tenancy/membership.h"
 #include "simulate/page.h"
 #include "spec/fields.h"
-#include "spec/job_file.h"
+#include "spec/jobs/job_file.h"
 
 namespace allot {
 namespace {

@@ -1,7 +1,7 @@
 #include "cli/commands/table.h"
 #include "cli/files/snapshots.h"
 #include "cli/output/output.h"
-#include "spec/job_file.h"
+#include "spec/jobs/job_file.h"
 
 namespace allot {
 namespace {

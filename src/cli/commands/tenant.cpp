@@ -3,7 +3,7 @@
 #include "cli/client/client.h"
 #include "cli/input/file_input.h"
 #include "cli/output/output.h"
-#include "spec/tenant_list.h"
+#include "spec/fleets/tenant_list.h"
 #include "syntax/draft.h"
 
 namespace allot {

@@ -1,7 +1,7 @@
 #include "cli/files/outputs.h"
 
 #include "cli/output/output.h"
-#include "spec/job_file.h"
+#include "spec/jobs/job_file.h"
 
 namespace allot {
 namespace {

@@ -4,7 +4,7 @@
 #include "os/files.h"
 #include "os/host.h"
 #include "schedule/tenancy/carving.h"
-#include "spec/request_parser.h"
+#include "spec/jobs/request_parser.h"
 #include "syntax/encoding.h"
 
 namespace allot {

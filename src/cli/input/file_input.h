@@ -2,7 +2,7 @@
 
 #include "cli/input/command.h"
 #include "formats/translate.h"
-#include "spec/fleet_file.h"
+#include "spec/fleets/fleet_file.h"
 
 // Reads the job, fleet and site files that a command names, and translates other systems' formats into allot's own. A
 // "loss" is something that such a file asks for and that the translation cannot express.

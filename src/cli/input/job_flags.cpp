@@ -7,7 +7,7 @@
 #include "cli/input/file_input.h"
 #include "cli/input/local_time.h"
 #include "os/host.h"
-#include "spec/job_file.h"
+#include "spec/jobs/job_file.h"
 
 namespace allot {
 namespace {

@@ -12,9 +12,9 @@
 #include "os/host.h"
 #include "os/process/spawn.h"
 #include "os/process/tool.h"
-#include "spec/each_file.h"
-#include "spec/job_file.h"
-#include "spec/task_list.h"
+#include "spec/jobs/job_file.h"
+#include "spec/sweeps/each_file.h"
+#include "spec/sweeps/task_list.h"
 #include "syntax/json.h"
 
 namespace allot {

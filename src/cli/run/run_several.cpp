@@ -10,7 +10,7 @@
 #include "cli/output/output.h"
 #include "cli/run/attached.h"
 #include "os/files.h"
-#include "spec/job_file.h"
+#include "spec/jobs/job_file.h"
 #include "syntax/codec.h"
 
 namespace allot {

@@ -3,7 +3,7 @@
 #include "os/host.h"
 #include "os/process/process.h"
 #include "spec/fields.h"
-#include "spec/fleet_file.h"
+#include "spec/fleets/fleet_file.h"
 #include "syntax/yaml.h"
 
 namespace allot {

@@ -4,7 +4,7 @@
 
 #include "formats/nomad/ports.h"
 #include "formats/nomad/task.h"
-#include "spec/task_list.h"
+#include "spec/sweeps/task_list.h"
 #include "syntax/hcl/evaluator.h"
 
 namespace allot::nomad {

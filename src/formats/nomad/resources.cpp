@@ -3,7 +3,7 @@
 #include <re2/re2.h>
 
 #include "model/node.h"
-#include "spec/layer.h"
+#include "spec/jobs/layer.h"
 
 namespace allot::nomad {
 namespace {

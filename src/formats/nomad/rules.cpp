@@ -1,7 +1,7 @@
 #include "formats/nomad/rules.h"
 
 #include "formats/nomad/operators.h"
-#include "spec/request_parser.h"
+#include "spec/jobs/request_parser.h"
 
 namespace allot::nomad {
 namespace {

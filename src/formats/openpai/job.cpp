@@ -1,7 +1,7 @@
 // Translates an OpenPAI job (protocol version 2) into one gang, or without `gangAllocation` into a job for each role.
 #include "formats/openpai/openpai.h"
 #include "formats/openpai/role.h"
-#include "spec/layer.h"
+#include "spec/jobs/layer.h"
 
 namespace allot::openpai {
 namespace {

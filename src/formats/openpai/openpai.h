@@ -1,7 +1,7 @@
 #pragma once
 
 #include "formats/format.h"
-#include "spec/fleet_file.h"
+#include "spec/fleets/fleet_file.h"
 
 // Translates OpenPAI's layouts and jobs, and its scheduler HiveD's configuration. docs/openpai.md has the mapping.
 namespace allot::openpai {

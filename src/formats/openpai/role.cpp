@@ -3,7 +3,7 @@
 #include <re2/re2.h>
 
 #include "model/node.h"
-#include "spec/task_list.h"
+#include "spec/sweeps/task_list.h"
 
 namespace allot::openpai {
 namespace {

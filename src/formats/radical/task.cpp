@@ -3,7 +3,7 @@
 
 #include "formats/radical/radical.h"
 #include "formats/section.h"
-#include "spec/layer.h"
+#include "spec/jobs/layer.h"
 
 namespace allot::radical {
 namespace {

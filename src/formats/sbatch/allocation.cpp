@@ -5,7 +5,7 @@
 #include "formats/sbatch/values.h"
 #include "formats/section.h"
 #include "model/node.h"
-#include "spec/layer.h"
+#include "spec/jobs/layer.h"
 
 namespace allot::sbatch {
 namespace {

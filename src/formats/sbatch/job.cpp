@@ -6,7 +6,7 @@
 #include "formats/sbatch/values.h"
 #include "formats/section.h"
 #include "model/signals.h"
-#include "spec/task_list.h"
+#include "spec/sweeps/task_list.h"
 
 namespace allot::sbatch {
 namespace {

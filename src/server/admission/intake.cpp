@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "devices/facts.h"
-#include "spec/job_file.h"
+#include "spec/jobs/job_file.h"
 
 namespace allot {
 

@@ -7,8 +7,8 @@
 #include "server/jobs/prerequisites.h"
 #include "server/state/cancellations.h"
 #include "server/state/lookup.h"
-#include "spec/begin.h"
-#include "spec/job_file.h"
+#include "spec/jobs/begin.h"
+#include "spec/jobs/job_file.h"
 
 namespace allot {
 namespace {

@@ -9,8 +9,8 @@
 #include "server/jobs/prerequisites.h"
 #include "server/state/cancellations.h"
 #include "server/state/lookup.h"
-#include "spec/job_file.h"
-#include "spec/task_list.h"
+#include "spec/jobs/job_file.h"
+#include "spec/sweeps/task_list.h"
 #include "syntax/json.h"
 
 namespace allot {

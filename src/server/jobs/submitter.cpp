@@ -2,7 +2,7 @@
 
 #include "launch/inheritance.h"
 #include "server/views/job_views.h"
-#include "spec/task_list.h"
+#include "spec/sweeps/task_list.h"
 
 namespace allot {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "spec/fleet_file.h"
+#include "spec/fleets/fleet_file.h"
 
 namespace allot {
 

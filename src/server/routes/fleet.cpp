@@ -1,7 +1,7 @@
 #include "server/admission/tenants.h"
 #include "server/nodes/node_views.h"
 #include "server/routes/errand.h"
-#include "spec/tenant_list.h"
+#include "spec/fleets/tenant_list.h"
 
 namespace allot {
 namespace {

@@ -8,7 +8,7 @@
 #include "server/jobs/submitter.h"
 #include "server/routes/plan.h"
 #include "server/state/lookup.h"
-#include "spec/job_file.h"
+#include "spec/jobs/job_file.h"
 
 namespace allot {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "server/admission/intake.h"
 #include "server/runs/plan.h"
-#include "spec/job_file.h"
+#include "spec/jobs/job_file.h"
 
 namespace allot {
 namespace {

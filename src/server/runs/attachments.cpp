@@ -5,7 +5,7 @@
 #include "os/process/process.h"
 #include "server/jobs/submitter.h"
 #include "server/state/lookup.h"
-#include "spec/job_file.h"
+#include "spec/jobs/job_file.h"
 
 namespace allot {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "devices/facts.h"
 #include "engines/engine.h"
-#include "spec/site_file.h"
+#include "spec/fleets/site_file.h"
 
 namespace allot {
 namespace {

@@ -8,7 +8,7 @@
 #include "server/state/lookup.h"
 #include "server/views/progress_views.h"
 #include "server/views/use_views.h"
-#include "spec/job_file.h"
+#include "spec/jobs/job_file.h"
 
 namespace allot {
 namespace {

@@ -6,7 +6,7 @@
 #include "server/state/cancellations.h"
 #include "server/state/lookup.h"
 #include "server/views/progress_views.h"
-#include "spec/task_list.h"
+#include "spec/sweeps/task_list.h"
 
 namespace allot {
 namespace {

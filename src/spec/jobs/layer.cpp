@@ -1,10 +1,10 @@
-#include "spec/layer.h"
+#include "spec/jobs/layer.h"
 
 #include <algorithm>
 #include <set>
 
-#include "spec/request_parser.h"
-#include "spec/steps.h"
+#include "spec/jobs/request_parser.h"
+#include "spec/jobs/steps.h"
 
 namespace allot {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "spec/layer.h"
+#include "spec/jobs/layer.h"
 
 namespace allot {
 

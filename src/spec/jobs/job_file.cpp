@@ -1,4 +1,4 @@
-#include "spec/job_file.h"
+#include "spec/jobs/job_file.h"
 
 #include <re2/re2.h>
 
@@ -8,11 +8,11 @@
 
 #include "devices/facts.h"
 #include "model/signals.h"
-#include "spec/begin.h"
-#include "spec/options.h"
-#include "spec/parameter_slips.h"
-#include "spec/task_list.h"
-#include "spec/travelling_files.h"
+#include "spec/jobs/begin.h"
+#include "spec/jobs/options.h"
+#include "spec/jobs/travelling_files.h"
+#include "spec/sweeps/parameter_slips.h"
+#include "spec/sweeps/task_list.h"
 #include "syntax/model_codec.h"
 
 namespace allot {

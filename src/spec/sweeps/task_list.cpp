@@ -1,4 +1,4 @@
-#include "spec/task_list.h"
+#include "spec/sweeps/task_list.h"
 
 #include <re2/re2.h>
 

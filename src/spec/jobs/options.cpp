@@ -1,9 +1,9 @@
-#include "spec/options.h"
+#include "spec/jobs/options.h"
 
 #include <algorithm>
 
-#include "spec/request_parser.h"
-#include "spec/task_list.h"
+#include "spec/jobs/request_parser.h"
+#include "spec/sweeps/task_list.h"
 #include "syntax/model_codec.h"
 
 namespace allot {

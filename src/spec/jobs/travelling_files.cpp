@@ -1,4 +1,4 @@
-#include "spec/travelling_files.h"
+#include "spec/jobs/travelling_files.h"
 
 #include <algorithm>
 

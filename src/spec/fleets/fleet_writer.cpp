@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "spec/fleet_file.h"
-#include "spec/tenant_list.h"
+#include "spec/fleets/fleet_file.h"
+#include "spec/fleets/tenant_list.h"
 #include "syntax/draft.h"
 
 namespace allot {

@@ -1,4 +1,4 @@
-#include "spec/tenant_list.h"
+#include "spec/fleets/tenant_list.h"
 
 #include "spec/fields.h"
 #include "syntax/draft.h"

@@ -1,4 +1,4 @@
-#include "spec/parameter_slips.h"
+#include "spec/sweeps/parameter_slips.h"
 
 #include <fmt/format.h>
 

@@ -1,4 +1,4 @@
-#include "spec/fleet_file.h"
+#include "spec/fleets/fleet_file.h"
 
 #include <algorithm>
 #include <set>
@@ -6,7 +6,7 @@
 #include "devices/facts.h"
 #include "model/value.h"
 #include "spec/fields.h"
-#include "spec/tenant_list.h"
+#include "spec/fleets/tenant_list.h"
 #include "syntax/yaml.h"
 
 namespace allot {

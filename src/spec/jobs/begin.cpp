@@ -1,4 +1,4 @@
-#include "spec/begin.h"
+#include "spec/jobs/begin.h"
 
 #include <re2/re2.h>
 

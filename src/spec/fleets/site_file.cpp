@@ -1,7 +1,7 @@
-#include "spec/site_file.h"
+#include "spec/fleets/site_file.h"
 
 #include "spec/fields.h"
-#include "spec/fleet_file.h"
+#include "spec/fleets/fleet_file.h"
 #include "syntax/draft.h"
 
 namespace allot {

@@ -1,4 +1,4 @@
-#include "spec/steps.h"
+#include "spec/jobs/steps.h"
 
 #include <algorithm>
 

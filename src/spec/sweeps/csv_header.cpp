@@ -1,4 +1,4 @@
-#include "spec/csv_header.h"
+#include "spec/sweeps/csv_header.h"
 
 #include <re2/re2.h>
 

@@ -1,4 +1,4 @@
-#include "spec/request_parser.h"
+#include "spec/jobs/request_parser.h"
 
 #include <re2/re2.h>
 

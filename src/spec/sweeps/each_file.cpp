@@ -1,11 +1,11 @@
-#include "spec/each_file.h"
+#include "spec/sweeps/each_file.h"
 
 #include <re2/re2.h>
 
 #include <algorithm>
 #include <span>
 
-#include "spec/csv_header.h"
+#include "spec/sweeps/csv_header.h"
 #include "syntax/csv.h"
 #include "syntax/encoding.h"
 #include "syntax/json.h"
