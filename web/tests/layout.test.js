@@ -24,10 +24,10 @@ portalTest(
     allot.run("limit", "set", group, "--devices", "8", "--time", "unlimited");
     // Ended pilots come from the server first. Making real ones would take too long.
     const pilot = {
-      site: "annex",
-      kind: "card",
+      site: "university-hpc-building7-gpu-partition",
+      kind: "h100-sxm5-80gb-eight-way-infiniband",
       engine_id: "4711",
-      nodes: [nodes[0].name],
+      nodes: nodes.map((each) => each.name),
       requested_at: 0,
       node_hours: { asked: 1, held: 1, used: 0.5 },
     };
@@ -48,7 +48,7 @@ portalTest(
     ]) {
       await visit(path);
       await sees(page.locator(".job-list, tbody, .timeline"), text);
-      for (const width of [1280, 1024, 390]) {
+      for (const width of [1440, 1280, 1024, 390]) {
         await page.setViewportSize({ width, height: 800 });
         assert.deepEqual(await cutOff(page), [], `${path} at ${width}`);
       }

@@ -12,6 +12,8 @@ import { Notice } from "../ui/Notice";
 import { Page } from "../ui/Page";
 import { Ago, Elapsed } from "../ui/Time";
 
+const nodesShown = 3;
+
 const liveThenNewest = (a: Pilot, b: Pilot) =>
   Number(a.ended_at !== null) - Number(b.ended_at !== null) || Number(b.id) - Number(a.id);
 
@@ -37,23 +39,14 @@ export function PilotsView({ overview }: { overview: Overview }) {
       </div>
       {!!data?.pilots.length && (
         <div class="card table">
-          <table class="folding">
+          <table class="folding pilots">
             <thead>
               <tr>
-                {[
-                  "Pilot",
-                  "State",
-                  "Site",
-                  "Kind",
-                  "Engine's id",
-                  "Nodes",
-                  "Requested",
-                  "Lasted",
-                  "Node-hours",
-                  "Reason",
-                ].map((heading) => (
-                  <th key={heading}>{heading}</th>
-                ))}
+                {["Pilot", "State", "Site and kind", "Nodes and engine's id", "Requested", "Node-hours", "Reason"].map(
+                  (heading) => (
+                    <th key={heading}>{heading}</th>
+                  ),
+                )}
               </tr>
             </thead>
             <tbody>
@@ -110,21 +103,24 @@ function PilotRow({ pilot }: { pilot: Pilot }) {
       <td>
         <Badge state={pilot.state} />
       </td>
-      <td data-label="Site">{pilot.site}</td>
-      <td data-label="Kind">{pilot.kind}</td>
-      <td class="prose">{pilot.engine_id && <code>{pilot.engine_id}</code>}</td>
-      <td class="prose">
-        {pilot.nodes.map((node) => (
-          <a key={node} href={nodeLink(node)} class="pilot-node">
-            {node}
-          </a>
-        ))}
+      <td class="prose name">
+        {pilot.site} <small>{pilot.kind}</small>
+      </td>
+      <td class="prose name">
+        <NodeLinks names={pilot.nodes.slice(0, nodesShown)} />
+        {pilot.nodes.length > nodesShown && (
+          <details>
+            <summary>{pilot.nodes.length - nodesShown} more</summary>
+            <NodeLinks names={pilot.nodes.slice(nodesShown)} />
+          </details>
+        )}
+        {pilot.engine_id && <small>id {pilot.engine_id}</small>}
       </td>
       <td data-label="Requested">
-        <Ago time={pilot.requested_at} />
-      </td>
-      <td data-label="Lasted">
-        <Elapsed from={pilot.requested_at} to={pilot.ended_at} />
+        <Ago time={pilot.requested_at} />{" "}
+        <small>
+          lasted <Elapsed from={pilot.requested_at} to={pilot.ended_at} />
+        </small>
       </td>
       <td class="prose cost" data-label="Node-hours">
         {number(asked)}&nbsp;asked, {number(held)}&nbsp;held, {number(used)}&nbsp;used
@@ -132,4 +128,12 @@ function PilotRow({ pilot }: { pilot: Pilot }) {
       <td class="prose headline">{pilot.reason}</td>
     </tr>
   );
+}
+
+function NodeLinks({ names }: { names: string[] }) {
+  return names.map((name) => (
+    <a key={name} href={nodeLink(name)}>
+      {name}
+    </a>
+  ));
 }
