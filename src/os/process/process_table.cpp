@@ -36,6 +36,23 @@ Children read_children() {
   return children;
 }
 
+/// Has at least the descendants of `root`. Where the kernel lists children, that costs only as much as there are, which
+/// matters when hundreds of supervisors ask at once.
+Children read_children_under(pid_t root) {
+  static const bool are_listed = access("/proc/thread-self/children", R_OK) == 0;
+  if (!are_listed) return read_children();
+  Children children;
+  for (std::vector<pid_t> open{root}; !open.empty();) {
+    const pid_t parent = open.back();
+    open.pop_back();
+    for (const Path& thread : list_directory(fmt::format("/proc/{}/task", parent))) {
+      std::istringstream listed(read_file(thread / "children").value_or(""));
+      for (pid_t child = 0; listed >> child; open.push_back(child)) children.emplace(parent, child);
+    }
+  }
+  return children;
+}
+
 void add_descendants(const Children& children, pid_t root, std::set<pid_t>& found) {
   for (std::vector<pid_t> open{root}; !open.empty();) {
     const auto [first, last] = children.equal_range(open.back());
@@ -56,7 +73,7 @@ void adopt_orphans(bool adopt) { checked(prctl(PR_SET_CHILD_SUBREAPER, adopt ? 1
 
 std::vector<pid_t> own_descendants() {
   std::set<pid_t> found;
-  add_descendants(read_children(), getpid(), found);
+  add_descendants(read_children_under(getpid()), getpid(), found);
   return {found.begin(), found.end()};
 }
 
@@ -108,7 +125,7 @@ Variables status_of_process(pid_t pid) {
 bool ignores_signal(pid_t pid, int number) { return has_in_mask(pid, "SigIgn", number); }
 
 std::vector<pid_t> nearest_handlers_of(pid_t pid, int number) {
-  const Children children = read_children();
+  const Children children = read_children_under(pid);
   std::vector<pid_t> found;
   for (std::vector<pid_t> open{pid}; !open.empty();) {
     const pid_t next = open.back();
