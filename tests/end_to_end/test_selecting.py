@@ -103,6 +103,13 @@ def test_jobs_and_status_say_what_ran_where_and_for_how_long(box):
     assert all(fact in box("status", "1").stdout for fact in (commit, "/sub", "2h"))
 
 
+def test_output_without_line_ends_is_tailed_whole_and_labelled_in_pieces(box):
+    job = box.submit("echo first; head -c 5M /dev/zero | tr '\\0' x")
+    box("wait", job)
+    assert box("logs", job, "--tail", "1").stdout == "x" * (5 << 20)
+    assert box("logs", job, "--label").stdout == f"[{job}.0] first\n" + f"[{job}.0] {'x' * (1 << 20)}\n" * 5
+
+
 def test_the_tail_of_a_long_log(box):
     job = box.submit("seq 1500000; echo oops >&2; printf unfinished")
     box("wait", job)

@@ -75,11 +75,12 @@ class LogReader {
       const bool is_whole = excerpt.header("allot-first") == "0";
       std::string text = excerpt.body;
       bool has_enough = is_whole;
-      for (; excerpt.header("allot-more") == "true"; text += excerpt.body) {
+      for (size_t kept = 0; excerpt.header("allot-more") == "true"; text += excerpt.body) {
+        excerpt = fetch(cursor, "from=" + excerpt.header("allot-next"));
+        if (text.size() < 2 * kept) continue;  // Or a very long line would be searched again for each excerpt.
         const size_t surplus = text.size() - last_lines(text, lines + 1).size();
         has_enough = has_enough || surplus > 0;
-        text.erase(0, surplus);
-        excerpt = fetch(cursor, "from=" + excerpt.header("allot-next"));
+        kept = text.erase(0, surplus).size();
       }
       if (!has_enough && last_lines(text, lines).size() == text.size()) continue;
       cursor.position = excerpt.header("allot-next");

@@ -2,11 +2,13 @@
 
 #include <unistd.h>
 
-#include "cli/output/output.h"
 #include "os/fd.h"
 
 namespace allot {
 namespace {
+
+/// Output without line ends would else be gathered whole.
+constexpr size_t longest_line = mebibyte;
 
 struct LogEntry {
   std::string task;
@@ -38,6 +40,7 @@ void LogPrinter::print_labelled(const LogSource& source, std::string_view bytes)
   std::string lines;
   for (const char c : bytes) {
     if (line.ends_with('\r') && c != '\n' && c != '\r') line.clear();
+    if (line.size() == longest_line && c != '\n') lines += label + std::exchange(line, {}) + '\n';
     line += c;
     if (c == '\n') lines += label + std::exchange(line, {});
   }
@@ -46,18 +49,24 @@ void LogPrinter::print_labelled(const LogSource& source, std::string_view bytes)
 
 void LogPrinter::end(const LogSource& source) {
   const auto entry = gathered_.find(source.id);
-  if (style_ != Style::labels || entry == gathered_.end()) return;
+  if (entry == gathered_.end()) return;
+  entry->second.has_ended = true;
+  if (style_ == Style::json) return print_entries();
   if (!entry->second.text.empty()) print_labelled(source, "\n");
   gathered_.erase(entry);
 }
 
+void LogPrinter::print_entries() {
+  while (!gathered_.empty() && gathered_.begin()->second.has_ended) {
+    Gathered each = std::move(gathered_.extract(gathered_.begin()).mapped());
+    entries_.print(
+        std::array{to_tree(LogEntry{to_string(each.source.task), each.source.attempt, std::move(each.text)})});
+  }
+}
+
 void LogPrinter::finish() {
-  while (style_ == Style::labels && !gathered_.empty()) end(LogSource(gathered_.begin()->second.source));
-  if (style_ != Style::json) return;
-  std::vector<LogEntry> entries;
-  for (auto& [id, each] : gathered_)
-    entries.push_back({to_string(each.source.task), each.source.attempt, std::move(each.text)});
-  print_json(under("logs", to_tree(entries)));
+  while (!gathered_.empty()) end(LogSource(gathered_.begin()->second.source));
+  if (style_ == Style::json) entries_.finish();
 }
 
 std::string_view last_lines(std::string_view text, size_t count) {

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "cli/output/output.h"
 #include "protocol/views.h"
 
 namespace allot {
@@ -30,11 +31,15 @@ class LogPrinter {
   struct Gathered {
     LogSource source;
     std::string text;
+    bool has_ended = false;
   };
 
   void print_labelled(const LogSource& source, std::string_view bytes);
+  /// Those that have ended, up to the first that has not.
+  void print_entries();
 
   Style style_;
+  JsonListPrinter entries_{"logs"};
   AttemptId last_shown_{};
   std::map<AttemptId, Gathered> gathered_;  // For labels, only a line that has not ended.
 };
