@@ -93,6 +93,12 @@ def test_notify_runs_once_with_the_submitters_environment(box):
     assert box.lines("told") == ["1 failed kept", "2 cancelled kept"]
 
 
+def test_a_notify_command_that_floods_its_errors_keeps_only_their_end(box):
+    flood = "yes | head -c 50M >&2; until [ $(stat -L -c %b /proc/$$/fd/2) -lt 8192 ]; do sleep 0.02; done"
+    job = box.submit("true", "--notify", f"{flood}; echo last words >&2; exit 3")
+    eventually(lambda: "exit code 3: last words" in box("status", job).stdout)
+
+
 def test_notify_is_neither_lost_nor_repeated_by_a_crash(box):
     slow = ["--notify", "echo $ALLOT_STATE >> told; while [ ! -e finish ]; do sleep 0.02; done; echo done >> told"]
     job = box.submit(f"echo > started; {UNTIL_GO}; echo > ended", *slow)

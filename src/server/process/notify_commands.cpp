@@ -21,6 +21,13 @@ namespace {
 constexpr int verdict_fd = 3;
 constexpr Duration longest_run = std::chrono::minutes(2);
 constexpr size_t longest_complaint = 300;
+constexpr Duration between_trims = std::chrono::milliseconds(50);
+
+/// The file is in memory, which a command that complains in a loop would fill.
+void keep_only_end(const Fd& errors) {
+  const off_t surplus = lseek(errors.get(), 0, SEEK_END) - static_cast<off_t>(longest_complaint);
+  if (surplus > 0) fallocate(errors.get(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, surplus);
+}
 
 /// The last line that it wrote.
 std::string complaint_in(const Fd& errors) {
@@ -64,6 +71,11 @@ void NotifyCommands::start(Entry entry, const Notification& notification) {
     finish(entry, "it was killed after " + format_duration(longest_run));
   });
   entry->patience->set(loop_.now() + longest_run);
+  entry->trimming = loop_.alarm([this, entry] {
+    keep_only_end(entry->errors);
+    entry->trimming->set(loop_.now() + between_trims);
+  });
+  entry->trimming->set(loop_.now() + between_trims);
 }
 
 void NotifyCommands::finish(Entry entry, const std::string& problem) {

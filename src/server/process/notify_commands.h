@@ -22,6 +22,7 @@ class NotifyCommands {
     Fd errors = memory_file();
     std::unique_ptr<Watch> verdict;  ///< Its exit code comes here.
     std::unique_ptr<Alarm> patience;
+    std::unique_ptr<Alarm> trimming;
   };
   using Entry = std::list<Running>::iterator;
 
