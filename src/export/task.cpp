@@ -243,7 +243,7 @@ void add_constants(const Export& out, size_t group, size_t rank, Wording& wordin
   if (out.direct) given["ALLOT_JOB"] = to_string(out.direct->job);
   if (out.direct || (job.retries == 0 && !job.service)) set("ALLOT_ATTEMPT", out.direct ? out.direct->attempt : 1);
   const TaskIndex first = out.direct ? out.direct->task : job.gang ? 0 : job.indices.front().first;
-  if (job.task_count() == 1) set("ALLOT_TASK", first);
+  if (job.has_one_task()) set("ALLOT_TASK", first);
   if (job.options.size() == 1) {
     set("ALLOT_OPTION", out.option_numbers.front());
     set("ALLOT_DEVICE_COUNT", device_count(part));

@@ -169,7 +169,7 @@ struct Job {
   std::vector<Range> indices{{0, 1}};      ///< Its tasks, unless it is a gang. Ascending and apart.
   TaskIndex gangs = 1;                     ///< How many replicas of the gang there are, one after another.
   std::vector<Completion> completion{{}};  ///< By group.
-  std::vector<Invocation> each;            ///< By task index, if given.
+  std::vector<Invocation> each;            ///< By task index, if given. A server keeps them in its store instead.
   std::vector<Axis> grid;                  ///< A task for each combination. The last changes fastest.
   std::optional<size_t> max_running;
   std::vector<Dependency> after;
@@ -211,6 +211,8 @@ struct Job {
 
   /// How many tasks it has; for a gang, on its first option.
   [[nodiscard]] size_t task_count() const;
+  /// Without adding up its ranges, which may be many.
+  [[nodiscard]] bool has_one_task() const { return indices.size() == 1 && task_count() == 1; }
   /// How many tasks a replica has, on the first option.
   [[nodiscard]] TaskIndex width() const { return gang ? static_cast<TaskIndex>(options.front().ranks()) : 1; }
   /// Only if every option has as many ranks can tasks be numbered across replicas.

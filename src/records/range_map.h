@@ -35,11 +35,12 @@ class RangeMap {
       runs_.change()[0] = {};
       set(only_.range, only_.value);
     }
-    const Value after = at(range.end);
     auto& runs = runs_.change();
-    runs.erase(runs.lower_bound(range.first), runs.upper_bound(range.end));
-    if (range.first == 0 || at(range.first) != value) runs.emplace(range.first, value);
-    if (after != value) runs.emplace(range.end, after);
+    const auto beyond = runs.upper_bound(range.end);
+    const Value after = std::prev(beyond)->second;
+    while (beyond != runs.begin() && std::prev(beyond)->first >= range.first) runs.erase(std::prev(beyond));
+    if (beyond == runs.begin() || std::prev(beyond)->second != value) runs.emplace_hint(beyond, range.first, value);
+    if (after != value) runs.emplace_hint(beyond, range.end, after);
   }
 
   /// The runs within `range`, cut to it.

@@ -250,8 +250,9 @@ void Scheduler::forget_ended_jobs() {
 }
 
 Time Scheduler::next_deadline() const {
-  return paused() ? never
-                  : std::min({queue_.next_timer(), prefetcher_.next_review(), timer_.next(), mover_.next_review()});
+  if (paused()) return queue_.next_round();
+  return std::min(
+      {queue_.next_round(), queue_.next_timer(), prefetcher_.next_review(), timer_.next(), mover_.next_review()});
 }
 
 Diagnosis Scheduler::diagnose(JobId id, Time now, bool with_options) const {

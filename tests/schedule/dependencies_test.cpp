@@ -101,5 +101,22 @@ TEST(Dependencies, AJobForAFailureIsSkippedWithWhatFollowsItUnlessItsChainBreaks
   }
 }
 
+TEST(Dependencies, NewsReachesAGreatManyFollowersOverSeveralRoundsEvenInAPause) {
+  Rig rig("nodes: [{name: box, cpus: 1}]");
+  const JobId root = rig.submit("cpus: 1");
+  std::vector<JobId> followers(600);
+  std::ranges::generate(followers, [&] { return rig.submit("cpus: 1", {{{root}}}); });
+  const auto blocked = [&] {
+    return std::ranges::count_if(followers, [&](JobId id) {
+      return rig.scheduler.jobs().at(id).life.progress().holdup->blocked_by.has_value();
+    });
+  };
+  rig.scheduler.set_pause("for the test");
+  rig.finish(root, 1);
+  EXPECT_EQ(blocked(), 250);
+  rig.pass(0s);
+  EXPECT_EQ(blocked(), 600);
+}
+
 }  // namespace
 }  // namespace allot

@@ -100,7 +100,7 @@ bool OutcomeHandler::exclude_node(LiveJob& live, const Reservation& reservation,
   }
   // An array keeps its exclusions, so that its other tasks need not each try every node again.
   live.failed_to_start = true;
-  if (!job.gang && (job.service || job.task_count() == 1)) jobs_.clear_exclusions(live);
+  if (!job.gang && (job.service || job.has_one_task())) jobs_.clear_exclusions(live);
   return false;
 }
 

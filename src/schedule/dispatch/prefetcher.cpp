@@ -18,7 +18,7 @@ constexpr int short_jobs_needed = 8;
 /// devices.
 bool can_be_prefetched(const Job& job) { return !job.gang && !job.service && job.ports.empty() && !job.escalate; }
 
-bool is_single(const LiveJob& live) { return live.job().task_count() == 1; }
+bool is_single(const LiveJob& live) { return live.job().has_one_task(); }
 
 bool is_short_running(const LiveJob& live) {
   return can_be_prefetched(live.job()) && live.series->short_in_a_row >= (is_single(live) ? short_jobs_needed : 1);

@@ -7,7 +7,7 @@ namespace allot {
 
 LiveJob& JobTable::add(JobId id, LifeCycle life, Admission admission) {
   auto& [prerequisites, direct, series, parent, is_stored, work] = admission;
-  if (!series || life.job().task_count() != 1) series = std::make_shared<JobSeries>();
+  if (!series || !life.job().has_one_task()) series = std::make_shared<JobSeries>();
   Candidates candidates = shapes_.candidates_of(life.job());
   const size_t before = jobs_.size();
   const auto entry = jobs_.emplace_hint(
@@ -25,6 +25,7 @@ LiveJob& JobTable::add(JobId id, LifeCycle life, Admission admission) {
 void JobTable::remove(JobId id) {
   invariant(at(id).reservations.empty(), "job {} has ended with a reservation", static_cast<std::int64_t>(id));
   dependencies_.remove(id);
+  told_.erase(id);
   jobs_.erase(id);
 }
 
@@ -38,11 +39,15 @@ void JobTable::set_prerequisites(LiveJob& live, std::vector<Awaited> prerequisit
   dependencies_.set(live, std::move(prerequisites));
 }
 
-LiveJob* JobTable::take_stale() {
+LiveJob* JobTable::take_stale(size_t& told_left) {
+  if (stale_.empty() && !told_.empty() && told_left > 0) {
+    --told_left;
+    touch(told_.extract(told_.begin()).value());
+  }
   if (stale_.empty()) return nullptr;
   LiveJob& live = at(stale_.extract(stale_.begin()).value());
   if (dependencies_.settle(live)) note_change(live.id);
-  for (const JobId dependent : dependencies_.publish(live)) touch(dependent);
+  told_.merge(dependencies_.publish(live));
   return &live;
 }
 

@@ -22,8 +22,10 @@ class JobTable {
   void note_change(JobId id) { changed_.insert(id); }
   void set_prerequisites(LiveJob& live, std::vector<Awaited> prerequisites);
   /// Takes one job whose place in the queue may be out of date. After a change of the fleet that may be all of them.
-  /// What the job runs after has then had its effect on it, and the jobs that run after it are touched if need be.
-  LiveJob* take_stale();
+  /// What the job runs after has then had its effect on it, and the jobs that run after it are told if need be.
+  /// Those are taken only while `told_left` lasts, which counts down, so news for a great many takes several rounds.
+  LiveJob* take_stale(size_t& told_left);
+  [[nodiscard]] bool has_any_told() const { return !told_.empty(); }
   void note_fleet_change();
   /// An update for each job that has changed since the last call.
   std::vector<Changes::JobUpdate> take_updates();
@@ -52,6 +54,7 @@ class JobTable {
   std::map<JobId, LiveJob> jobs_;
   Dependencies dependencies_{jobs_};
   std::set<JobId> stale_;
+  std::set<JobId> told_;  // Those with news of what they run after. Until they are taken they just go on waiting.
   std::set<JobId> changed_;
 };
 

@@ -3,6 +3,9 @@
 namespace allot {
 namespace {
 
+/// So many jobs take a few milliseconds to requeue and to store.
+constexpr size_t jobs_in_a_round = 250;
+
 bool wants_room(const LiveJob& live) {
   return !live.direct && live.life.tasks().count_ready() > 0 && !live.is_at_max_running();
 }
@@ -12,8 +15,9 @@ bool wants_room(const LiveJob& live) {
 void QueueManager::refresh(Time now) {
   const bool has_fleet_changed = std::exchange(generation_, fleet_.generation()) != fleet_.generation();
   if (has_fleet_changed) jobs_.note_fleet_change();
-  for (auto timer = timers_.begin(); timer != timers_.end() && timer->first <= now; ++timer) jobs_.touch(timer->second);
-  while (LiveJob* live = jobs_.take_stale()) {
+  refreshed_at_ = now;
+  for (const JobId id : due(now)) jobs_.touch(id);
+  for (size_t told_left = jobs_in_a_round; LiveJob* live = jobs_.take_stale(told_left);) {
     requeue(*live, now);
     changed_tenants_.insert(live->job().tenant);
   }
@@ -52,8 +56,8 @@ void QueueManager::update_candidates(LiveJob& live) {
 
 bool QueueManager::expire(Time now) {
   bool any = false;
-  for (auto timer = timers_.begin(); timer != timers_.end() && timer->first <= now; ++timer) {
-    LiveJob& live = jobs_.at(timer->second);
+  for (const JobId id : due(now)) {
+    LiveJob& live = jobs_.at(id);
     if (live.life.queue_deadline() > now) continue;
     live.life.expire();
     jobs_.touch(live.id);
@@ -68,6 +72,15 @@ OptionPolicy::Selection QueueManager::select(const LiveJob& live, Time now) cons
   if (ActiveOptions chosen = live.choice ? live.choice->options() : ActiveOptions{}; !chosen.empty())
     return {std::move(chosen), live.choice->review_at > now ? live.choice->review_at : never};
   return policy_.select(live.job(), live.candidates, *since, now, live.parent.has_value());
+}
+
+std::vector<JobId> QueueManager::due(Time now) const {
+  std::vector<JobId> ids;
+  for (const auto& [when, id] : timers_) {
+    if (when > now || ids.size() == jobs_in_a_round) break;
+    ids.push_back(id);
+  }
+  return ids;
 }
 
 void QueueManager::set_timer(JobId id, Time when) {

@@ -13,7 +13,8 @@ class QueueManager {
   QueueManager(const Fleet& fleet, JobTable& jobs, const OptionPolicy& policy)
       : fleet_(fleet), jobs_(jobs), policy_(policy), queue_(jobs) {}
 
-  /// Requeues every job that has changed, or whose timer is due.
+  /// Requeues every job that has changed. Of those whose timer is due, or that have news of what they run after, a
+  /// great many take several rounds, so that others are served in between.
   void refresh(Time now);
   /// The same, but only if the fleet has changed since the last.
   void follow_fleet(Time now);
@@ -33,11 +34,15 @@ class QueueManager {
 
   [[nodiscard]] const Queue& queue() const { return queue_; }
   [[nodiscard]] Time next_timer() const { return timers_.empty() ? never : timers_.begin()->first; }
+  /// At once while any news has yet to be passed on.
+  [[nodiscard]] Time next_round() const { return jobs_.has_any_told() ? refreshed_at_ : never; }
   /// Whether or not the job is in the queue.
   [[nodiscard]] OptionPolicy::Selection select(const LiveJob& live, Time now) const;
 
  private:
   void update_candidates(LiveJob& live);
+  /// The first of those whose timer is.
+  [[nodiscard]] std::vector<JobId> due(Time now) const;
   void set_timer(JobId id, Time when);
 
   const Fleet& fleet_;
@@ -48,6 +53,7 @@ class QueueManager {
   std::map<JobId, Time> timer_of_;
   std::set<std::string> changed_tenants_;
   std::set<JobId> undecided_;
+  Time refreshed_at_{};
   size_t generation_ = 0;  // Of the fleet, at the last refresh.
 };
 
