@@ -11,6 +11,7 @@ from pathlib import Path
 from harness import ALLOT, Server, check, cpu_seconds, gpu_fleet, mebibytes, print_table, server, wait_until, write_json
 
 JOBS, PLANNED, LISTED = 200_000, 200_000, 1_000_000
+ROWS, FOLLOWERS, RUNS = 1_000_000, 100_000, 20_000
 ARRAYS = (5_000, 50_000)
 Arguments = tuple[str | Path | int, ...]
 
@@ -71,7 +72,18 @@ def restart(allot: Server, pid: int, watched: str) -> float:
     return time.monotonic() - start
 
 
-def run() -> None:
+def print_costs(title: str, costs: dict[str, Cost]) -> None:
+    print_table(
+        title,
+        ["Request", "Seconds", "The longest `status`, ms", "The client's peak, MiB"],
+        (
+            [request, f"{cost.seconds:.2f}", f"{cost.longest_wait * 1000:.0f}", f"{cost.client_mebibytes:.0f}"]
+            for request, cost in costs.items()
+        ),
+    )
+
+
+def questions() -> None:
     with server(gpu_fleet(8, 2, 64)) as allot:
         pid = allot.json("server", "status")["pid"]
         arrays = [finished_array(allot, size) for size in ARRAYS]
@@ -102,14 +114,7 @@ def run() -> None:
             "`why` of the last job": ("why", array),
         }
         costs |= {title: beside(allot, watched, *arguments) for title, arguments in requests.items()}
-        print_table(
-            "Beside one large request",
-            ["Request", "Seconds", "The longest `status`, ms", "The client's peak, MiB"],
-            (
-                [title, f"{cost.seconds:.2f}", f"{cost.longest_wait * 1000:.0f}", f"{cost.client_mebibytes:.0f}"]
-                for title, cost in costs.items()
-            ),
-        )
+        print_costs("Beside one large request", costs)
 
         seconds = restart(allot, pid, watched)
         status = allot.json("server", "status")
@@ -119,3 +124,40 @@ def run() -> None:
             ["The server's peak, MiB", "Then", "After a restart", "A restart, seconds"],
             [[*(f"{each:.0f}" for each in (*memory, mebibytes(status["pid"], "VmHWM"))), f"{seconds:.2f}"]],
         )
+
+
+def changes() -> None:
+    with server(gpu_fleet(1, 1, 64)) as allot:
+        later = ("--begin", "5h")
+        watched = allot("submit", *later, "--", "true").strip()
+        sweep, root = int(watched) + 1, int(watched) + 2
+        rows = allot.directory / "rows.csv"
+        rows.write_text("lr,seed,model\n" + "".join(f"0.{n},{n},resnet{n % 50}\n" for n in range(ROWS)))
+        followers = [{"command": ["true"], "after": "root"}] * FOLLOWERS
+        pipeline = write_json(
+            allot.directory / "jobs.jsonl", [{"name": "root", "command": ["true"], "begin": "5h"}, *followers]
+        )
+        requests: dict[str, Arguments] = {
+            f"`submit --each` of {ROWS:,} rows": ("submit", *later, "--each", rows, "--", "true"),
+            "`update` of that": ("update", sweep, "--priority", 1),
+            "`tasks --csv` of that": ("tasks", sweep, "--csv"),
+            f"`submit` of a job with {FOLLOWERS:,} that run after it": ("submit", pipeline),
+            "`cancel` of that job": ("cancel", root),
+            f"`submit` of an array of {RUNS:,} separate ranges": (
+                "submit",
+                *later,
+                "--array",
+                f"1-{2 * RUNS}:2",
+                "--",
+                "true",
+            ),
+        }
+        print_costs(
+            "Beside one large change", {title: beside(allot, watched, *each) for title, each in requests.items()}
+        )
+        wait_until("the last follower is blocked", lambda: allot.json("status", root + FOLLOWERS)["blocked_by"])
+
+
+def run() -> None:
+    questions()
+    changes()

@@ -111,10 +111,19 @@ void ObjectDirectory::remove_unused(Duration unused_for,
   }
 }
 
-/// This is well above the point at which logs have to wait, so files never take their room or the store's.
+/// The line is well above the point at which logs have to wait, so files never take their room or the store's. Someone
+/// who has little may go below it, so that another's large files do not hold up everyone's.
 bool ObjectDirectory::has_room_for(Bytes size) const {
   const std::optional<Space> space = space_around(Fd(open(path_.c_str(), O_PATH | O_CLOEXEC)));
-  return !space || space->available - size >= std::min(space->capacity / 8, 1024 * mebibyte);
+  if (!space) return true;
+  const Bytes line = std::min(space->capacity / 8, 1024 * mebibyte);
+  if (space->available - size >= line) return true;
+  Bytes allowance = (space->available - line / 2) / 2 - size;
+  std::error_code error;
+  for (std::filesystem::directory_iterator entry(path_, error), end; entry != end && allowance >= 0;
+       entry.increment(error))
+    allowance -= std::max(static_cast<Bytes>(entry->file_size(error)), space->smallest_file());
+  return allowance >= 0;
 }
 
 }  // namespace allot

@@ -83,7 +83,7 @@ size_t Launch::ports_wanted(const Job& job, size_t rank) {
 
 std::vector<Invocation> Launch::steps(const Task& task) const {
   const PlacedRank& rank = placed_ranks_[task.placed_rank];
-  const Invocation line = line_of(*job_, task.index);
+  const Invocation& line = task.line;
   const Variables own = identity(task);
   const Variables fences = masks(task.placed_rank);
   Variables known = line.env;
@@ -114,7 +114,7 @@ std::vector<Invocation> Launch::steps(const Task& task) const {
 
 std::string Launch::output_path(const Task& task) const {
   if (job_->output.empty()) return "";
-  Variables known = line_of(*job_, task.index).env;
+  Variables known = task.line.env;
   overlay(known, identity(task));
   known["ALLOT_NAME"] = job_->name;
   // A value is one piece of the path, whatever it holds.

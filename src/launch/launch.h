@@ -32,6 +32,7 @@ class Launch {
     TaskIndex index = 0;
     int attempt = 1;
     std::span<const std::vector<int>> ports;  ///< The ports of each rank.
+    Invocation line;                          ///< What `each` or `grid` gives it.
   };
 
   /// Each step's arguments, and the variables that go on top of the inherited ones.

@@ -16,7 +16,10 @@ Variables point_of(const std::vector<Axis>& grid, TaskIndex task) {
 }
 
 Invocation line_of(const Job& job, TaskIndex task) {
-  Invocation line = job.each.empty() ? Invocation{.env = point_of(job.grid, task)} : job.each[task];
+  return with_readable_names(job.each.empty() ? Invocation{.env = point_of(job.grid, task)} : job.each.at(task));
+}
+
+Invocation with_readable_names(Invocation line) {
   Variables readable;
   for (const auto& [name, value] : line.env) {
     if (!is_variable_name(name)) readable.emplace(as_variable_name(name), value);

@@ -11,9 +11,10 @@ inline bool is_sweep(const Job& job) { return !job.each.empty() || !job.grid.emp
 /// The values of the grid's variables for one task.
 Variables point_of(const std::vector<Axis>& grid, TaskIndex task);
 
-/// What `each` or `grid` adds to every step of the task. A name that no shell can read, such as `optim.lr`, is there a
-/// second time as `optim_lr`.
+/// What `each` or `grid` adds to every step of the task, `with_readable_names`.
 Invocation line_of(const Job& job, TaskIndex task);
+/// A name that no shell can read, such as `optim.lr`, is there a second time as `optim_lr`.
+Invocation with_readable_names(Invocation line);
 
 /// A step's arguments for one task: with their references filled in, as far as `expand` allows, and then the line's
 /// own. `look_up` has all that `expand: true` gives.

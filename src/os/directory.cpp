@@ -5,16 +5,18 @@
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 
+#include <utility>
+
 namespace allot {
 
-/// A disk without free inodes is full too, so each counts for no more than its usual share of bytes in ext4.
 std::optional<Space> space_around(const Fd& file) {
-  constexpr std::uint64_t bytes_per_inode = 16 * 1024;
   struct statvfs facts{};
   if (fstatvfs(file.get(), &facts) != 0 || facts.f_blocks == 0) return std::nullopt;
-  std::uint64_t available = facts.f_bavail * facts.f_frsize;
-  if (facts.f_files > 0 && facts.f_favail < available / bytes_per_inode) available = facts.f_favail * bytes_per_inode;
-  return Space{static_cast<Bytes>(facts.f_blocks * facts.f_frsize), static_cast<Bytes>(available)};
+  const auto capacity = static_cast<Bytes>(facts.f_blocks * facts.f_frsize);
+  const auto available = static_cast<Bytes>(facts.f_bavail * facts.f_frsize);
+  if (facts.f_files == 0 || std::cmp_greater_equal(facts.f_favail, available / Space::per_inode))
+    return Space{capacity, available};
+  return Space{capacity, static_cast<Bytes>(facts.f_favail) * Space::per_inode, true};
 }
 
 std::string file_id(const Path& path) {

@@ -9,6 +9,12 @@ namespace allot {
 struct Space {
   Bytes capacity = 0;
   Bytes available = 0;
+  bool lacks_inodes = false;  ///< They are scarcer than bytes, and `available` counts them.
+
+  /// A disk without free inodes is full too, so each counts for no more than its usual share of bytes in ext4.
+  static constexpr Bytes per_inode = 16 * 1024;
+  /// What a file takes of `available`, however short it is.
+  [[nodiscard]] Bytes smallest_file() const { return lacks_inodes ? per_inode : 4096; }
 };
 
 /// Of the file system that has this open file. Nothing if it does not say.

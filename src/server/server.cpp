@@ -105,6 +105,7 @@ void Server::leave(Departure why) {
 std::string Server::reason_to_pause() const {
   if (stopping_) return "the server is stopping";
   if (paused_) return "the queue is stopped; 'allot server start' resumes it";
+  if (store_.is_out_of_room()) return "the server's disk is full, and its store has used up its reserve";
   // Until all nodes are there, a job would take a later option for want of one that is about to appear.
   return !ready_ || nodes_.awaits_any() ? "the server has just started, and gives its nodes a moment to come back" : "";
 }

@@ -94,6 +94,12 @@ void HistoryStore::add_attempts_elsewhere(const HandoverRecord& handover, const 
   }
 }
 
+std::vector<AttemptId> HistoryStore::remove_attempts(JobId job, size_t limit) {
+  auto ids = database_.values<AttemptId>("SELECT id FROM attempts WHERE job = ? ORDER BY id LIMIT ?", job, limit);
+  if (!ids.empty()) database_.change("DELETE FROM attempts WHERE job = ? AND id <= ?", job, ids.back());
+  return ids;
+}
+
 void HistoryStore::end_attempts(JobId job, const Outcome& outcome) {
   database_.change("UPDATE attempts SET outcome = ? WHERE job = ? AND outcome IS NULL", outcome, job);
   database_.change(

@@ -35,7 +35,6 @@ DefinitionRow::DefinitionRow(const Definition& definition, const Job& job, Strin
       tenant(job.tenant),
       document(write_json(definition.document)),
       time_source(definition.time_source),
-      parameter_pages(ParameterStore::pages_of(definition.document)),
       snapshot(job.snapshot) {
   const auto& longest = *std::ranges::max_element(job.options, {}, &Option::time);
   details = to_json(JobDetails{longest.time, job.workdir, job.notify, std::move(parameter_names), job.grid, job.gang});
@@ -43,6 +42,16 @@ DefinitionRow::DefinitionRow(const Definition& definition, const Job& job, Strin
   for (const Option& option : job.options) described.push_back(describe(option));
   options = to_json(described);
   if (definition.console) console = to_json(*definition.console);
+}
+
+Bytes size_in_store(const DefinitionRow& row, const Strings& pages, const Job& job) {
+  constexpr size_t state = 256;
+  constexpr size_t run = 64;
+  size_t size = state + run * job.indices.size();
+  for (const std::string* text : {&row.name, &row.options, &row.command, &row.document, &row.details})
+    size += text->size();
+  for (const std::string& page : pages) size += page.size();
+  return static_cast<Bytes>(size);
 }
 
 JobId JobStore::reserve_ids(size_t count) {
@@ -58,7 +67,6 @@ void JobStore::define(JobId id, SubmissionId submission, const std::vector<Prere
   database_.change("REPLACE INTO definitions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, '', ?)", id, submission, row.name,
                    row.options, row.command, row.priority, row.tenant, prerequisites, row.console, row.document,
                    row.time_source, row.details);
-  ParameterStore(database_).put(id, row.parameter_pages);
   if (!row.snapshot.empty()) FileStore(database_).put_inputs(id, row.snapshot);
 }
 
@@ -99,7 +107,6 @@ void JobStore::put_cancellation(JobId id, Range tasks, const Cancellation& cance
 
 void JobStore::remove(JobId id) {
   database_.change("DELETE FROM cancellations WHERE job = ?", id);
-  database_.change("DELETE FROM attempts WHERE job = ?", id);
   tasks_.remove(id);
   ParameterStore(database_).remove(id);
   NotificationStore(database_).remove(id);
@@ -115,6 +122,7 @@ Definition JobStore::definition(JobId id) const {
   Definition definition;
   rows.read(definition.submission, definition.prerequisites, definition.console, definition.document,
             definition.time_source);
+  if (definition.document.find("each") != nullptr) definition.lines = ParameterStore(database_).count(id);
   return definition;
 }
 

@@ -15,6 +15,7 @@ struct Definition {
   std::optional<Console> console;  ///< Set while the job belongs to an `allot run`.
   Tree document;
   std::string time_source;  ///< The limit that gave the document its `time`, if one did.
+  TaskIndex lines = 0;      ///< How many of `each` are stored. The document may then have only a sample of them.
 };
 
 /// What else is shown of a job, or needed once it has ended, without reading its document.
@@ -40,9 +41,11 @@ struct DefinitionRow {
   std::string document;
   std::string time_source;
   std::string details;
-  Strings parameter_pages;
   std::string snapshot;
 };
+
+/// Roughly, with the pages of its `each`, its state and the runs of its tasks.
+Bytes size_in_store(const DefinitionRow& row, const Strings& pages, const Job& job);
 
 /// Who cancelled some tasks, and why. It is empty where their owner did so without a reason.
 struct Cancellation {
@@ -102,7 +105,7 @@ class JobStore {
   void put_cancellation(JobId id, Range tasks, const Cancellation& cancellation);
   /// Fails the tasks that have not ended, and the job.
   void give_up(JobId id, const std::string& defect, Time now);
-  /// With its tasks and attempts.
+  /// With its tasks. Its attempts have to go first.
   void remove(JobId id);
 
   [[nodiscard]] Definition definition(JobId id) const;

@@ -20,18 +20,30 @@ Strings ParameterStore::pages_of(const Tree& document) {
   return pages;
 }
 
-void ParameterStore::put(JobId job, const Strings& pages) {
-  for (size_t page = 0; page < pages.size(); ++page)
-    database_.change("REPLACE INTO parameters VALUES (?, ?, ?)", job, page, pages[page]);
+void ParameterStore::put(JobId job, size_t number, const std::string& page) {
+  database_.change("REPLACE INTO parameters VALUES (?, ?, ?)", job, number, page);
 }
 
 std::map<TaskIndex, Tree> ParameterStore::page_with(JobId job, TaskIndex task) const {
-  Tree page =
-      database_.value<Tree>("SELECT lines FROM parameters WHERE job = ? AND page = ?", job, task / lines_in_a_page)
-          .value_or(Tree::map());
+  constexpr auto sql = "SELECT lines FROM parameters WHERE job = ? AND page = ? AND json_valid(lines)";
+  Tree page = database_.value<Tree>(sql, job, task / lines_in_a_page).value_or(Tree::map());
   std::map<TaskIndex, Tree> lines;
   for (Tree& line : page.children()) lines.emplace(leading_number(line.key()).value_or(0), std::move(line));
   return lines;
+}
+
+Tree ParameterStore::line(JobId job, TaskIndex task) const {
+  constexpr auto sql = "SELECT lines -> ?1 FROM parameters WHERE job = ?2 AND page = ?3 AND json_valid(lines)";
+  auto line = database_.value<Tree>(sql, fmt::format(R"($."{}")", task), job, task / lines_in_a_page);
+  if (!line) reject("the line of task {} is missing", task);
+  return std::move(*line);
+}
+
+TaskIndex ParameterStore::count(JobId job) const {
+  const auto last = database_.value<TaskIndex>("SELECT page FROM parameters WHERE job = ? ORDER BY page DESC", job);
+  const std::map<TaskIndex, Tree> lines = page_with(job, last.value_or(0) * lines_in_a_page);
+  if (lines.empty()) reject("the last lines of 'each' are missing");
+  return lines.rbegin()->first + 1;
 }
 
 }  // namespace allot

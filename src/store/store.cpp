@@ -24,6 +24,11 @@ void Store::give_up(JobId id, const std::string& defect, Time now) {
 
 CellLayout Store::cell_layout() const { return from_tree<CellLayout>(settings.get("carving").value_or(Tree::list())); }
 
+void Store::require_room(Bytes size) const {
+  if (database_.reserve() != nullptr && !database_.reserve()->allows(size))
+    fail("the server's disk is too full to store {} more, so nothing was changed", format_rough_size(size));
+}
+
 void Store::remove_leftovers(Time ended_before) {
   database_.change("DELETE FROM reservations WHERE released AND id NOT IN (SELECT reservation FROM attempts)");
   database_.change("DELETE FROM submissions WHERE id NOT IN (SELECT submission FROM definitions)");

@@ -54,6 +54,11 @@ class Store {
   [[nodiscard]] std::int64_t next_id() const { return next_id_; }
   [[nodiscard]] CellLayout cell_layout() const;
 
+  /// Throws a Failure unless a request may add so much.
+  void require_room(Bytes size) const;
+  /// No task may start while that is so.
+  [[nodiscard]] bool is_out_of_room() const { return database_.reserve() != nullptr && database_.reserve()->is_low(); }
+
   void commit() { database_.commit(); }
   /// Commits, and leaves nothing of what was erased in any file.
   void scrub() { database_.scrub(); }

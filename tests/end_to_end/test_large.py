@@ -156,3 +156,36 @@ def test_requests_that_are_sent_ahead_are_answered_in_order(box):
         connection.sendall(("\r\n".join(requests) + "Connection: close\r\n\r\n").encode())
         lines = connection.makefile().read().splitlines()
     assert [next(iter(json.loads(line))) for line in lines if line.startswith("{")] == ["jobs", "usage", "nodes"]
+
+
+def submit_sweep(allot, count):
+    """The last line alone has arguments and a second variable."""
+    lines = [{"env": {"x": f"v{n}"}} for n in range(count - 1)] + [{"env": {"x": "z", "y": 1}, "args": ["end"]}]
+    return allot("submit", "--begin", "1h", "--each", write_jobs(allot, lines), "--", "echo", "${x}").stdout.strip()
+
+
+def test_a_long_sweep_keeps_its_lines_through_an_update_and_a_restart(box):
+    count = 30_000  # Its lines are stored in several pieces.
+    job = submit_sweep(box, count)
+    box("update", job, "--priority", "1")
+    box("server", "restart")
+    assert box.json("status", job)["parameter_names"] == ["x", "y", "args"]
+    box("cancel", f"{job}.1-{count - 3}")
+    box("update", job, "--begin", "now")
+    box("wait", job, code=1)
+    logs = [entry["text"] for entry in box.json("logs", job)["logs"]]
+    assert logs == ["v0\n", f"v{count - 2}\n", "z end\n"]
+    box("server", "stop")
+    with contextlib.closing(sqlite3.connect(box.home / "state.sqlite")) as store:
+        assert store.execute("SELECT max(length(document)) FROM definitions").fetchone()[0] < 1000
+
+
+def test_a_change_of_a_sweep_is_checked_against_every_line_and_can_replace_them(allot, api):
+    job = submit_sweep(allot, 600)
+    refusal = api(f"jobs/{job}/update", {"changes": {"command": "echo $x"}}, status=400)
+    assert "these args would be lost" in str(refusal)
+    api(f"jobs/{job}/update", {"changes": {"each": [{"env": {"x": f"w{n}"}} for n in range(600)]}})
+    allot("cancel", f"{job}.0-598")
+    allot("update", job, "--begin", "now")
+    allot("wait", job, code=1)
+    assert allot("logs", f"{job}.599").stdout == "w599\n"

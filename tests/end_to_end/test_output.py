@@ -27,9 +27,9 @@ def numbers(last):
 class Disk:
     """A small file system, in a mount namespace that only this user enters."""
 
-    def __init__(self, allot, folder, mebibytes):
+    def __init__(self, allot, folder, mebibytes, options=""):
         folder.mkdir(parents=True)
-        script = f"mount -t tmpfs -o size={mebibytes}m,mode=700 none {folder} && echo && exec cat"
+        script = f"mount -t tmpfs -o size={mebibytes}m,mode=700{options} none {folder} && echo && exec cat"
         self.holder = subprocess.Popen(
             ["unshare", "--mount", "sh", "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE
         )
@@ -126,6 +126,13 @@ def test_a_flood_is_cut_and_all_else_goes_on(mount, allot):
     assert allot.server_pid() == server
 
 
+def as_user(allot, name):
+    return allot.env | {
+        "ALLOT_SERVER": allot.json("server", "status")["url"],
+        "ALLOT_TOKEN": allot("token", "create", name, "--role", "user").stdout.strip(),
+    }
+
+
 def test_one_users_many_floods_leave_room_for_the_others(mount, allot):
     disk = mount(allot, allot.home, 128)
     allot.rehearse(ONE_GPU, "--listen", "127.0.0.1:0", "--users", "all")
@@ -133,12 +140,59 @@ def test_one_users_many_floods_leave_room_for_the_others(mount, allot):
     floods = [allot.submit("yes | head -c 30000000") for _ in range(12)]
     allot("wait", *floods)
     assert "has only" in allot.json("server", "status")["warnings"][0]
-    other = allot.env | {
-        "ALLOT_SERVER": allot.json("server", "status")["url"],
-        "ALLOT_TOKEN": allot("token", "create", "daemon", "--role", "user").stdout.strip(),
-    }
-    job = allot("submit", "--workdir", "/", "--", "seq", "100000", env=other).stdout.strip()
+    free = shutil.disk_usage(disk.root).free
+    allot("server", "restart")
+    allot("wait", allot.submit("yes | head -c 30000000"))
+    assert shutil.disk_usage(disk.root).free > free - MIB, "a restart gives no new share"
+    job = allot("submit", "--workdir", "/", "--", "seq", "100000", env=as_user(allot, "daemon")).stdout.strip()
     assert allot.output(job) == numbers(100_000)
+
+
+def test_an_array_of_short_logs_leaves_inodes_for_the_others(mount, allot):
+    mount(allot, allot.home, 128, ",nr_inodes=600")
+    allot.rehearse(ONE_GPU, "--listen", "127.0.0.1:0", "--users", "all")
+    array = allot.submit("echo done", "--array", "1-1000")
+    eventually(lambda: "has had its share" in allot.json("status", array)["notice"])
+    assert "inodes free" in allot.json("server", "status")["warnings"][0]
+    job = allot("submit", "--workdir", "/", "--", "seq", "1000", env=as_user(allot, "daemon")).stdout.strip()
+    assert allot.output(job) == numbers(1000)
+
+
+def test_sweeps_that_would_fill_the_disk_are_refused(mount, allot):
+    mount(allot, allot.home, 32)
+    allot.rehearse(ONE_GPU)
+    server = allot.server_pid()
+    rows = allot.write("rows.csv", "path\n" + f"{'x' * 1000}\n" * 3000)
+    tries = [allot("submit", "--begin", "1h", "--each", rows, "--", "true", code=None) for _ in range(12)]
+    assert (tries[0].returncode, tries[-1].returncode) == (0, 1)
+    assert "disk is too full to store" in tries[-1].stderr
+    assert allot.output(allot.submit("seq 100000")) == numbers(100_000)
+    assert allot.server_pid() == server
+
+
+def test_tasks_wait_before_their_records_use_up_the_reserve(mount, allot):
+    disk = mount(allot, allot.home, 4)
+    allot.rehearse(ONE_GPU)
+    server = allot.server_pid()
+    array = allot.submit("true", "--array", "1-100000", "--output", "none", "--max-running", "2")
+    disk.fill()
+    eventually(lambda: "used up its reserve" in allot("why", array).stdout)
+    assert "disk is too full" in allot("submit", "--", "true", code=1).stderr
+    allot("cancel", array)
+    disk.clear()
+    eventually(lambda: allot("run", "--", "true", code=None).returncode == 0)
+    assert allot.server_pid() == server
+
+
+def test_one_users_large_outputs_leave_room_for_the_small_ones_of_others(mount, allot):
+    mount(allot, allot.home, 64)
+    allot.rehearse(ONE_GPU, "--listen", "127.0.0.1:0", "--users", "all")
+    large = allot.submit("head -c 60M /dev/urandom > large", "--outputs", "large")
+    eventually(lambda: "its files have to wait" in allot("logs", large).stdout)
+    allot.write("project/small", "x" * 500_000)
+    allot("snapshot", "project", env=as_user(allot, "daemon"))
+    assert allot.state(large) == "running"
+    allot("cancel", large)
 
 
 def test_a_limit_cuts_each_jobs_logs_and_outlasts_a_restart(box):

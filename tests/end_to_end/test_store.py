@@ -134,6 +134,19 @@ def test_a_job_that_cannot_be_read_fails_alone(box, damage):
         assert "the stored job cannot be read: " in box.json("status", job)["reason"]
 
 
+def test_a_sweep_with_a_damaged_page_of_lines_fails_only_those_tasks(box):
+    lines = box.write("lines.csv", "x\n" + "".join(f"{n}\n" for n in range(300)))
+    job = box.submit("echo $x", "--each", lines, "--begin", "1h")
+    kill(box.server_pid())
+    with store_of(box) as store:
+        store.execute("UPDATE parameters SET lines = '{' WHERE page = 0")
+    box("cancel", f"{job}.1-298")
+    box("update", job, "--begin", "now")
+    box("wait", job, code=1)
+    assert "the line of task 0 is missing" in box("logs", f"{job}.0").stdout
+    assert box("logs", f"{job}.299").stdout == "299\n"
+
+
 def test_a_newer_store_is_refused_and_left_alone(allot):
     with store_of(allot) as store:
         store.executescript("PRAGMA journal_mode = WAL; PRAGMA user_version = 99")
@@ -161,7 +174,7 @@ def test_a_backup_of_a_busy_server_is_private_and_can_be_gone_on_from(box, other
 
 
 def test_old_jobs_go_with_their_logs_unless_one_that_stays_runs_after_them(box):
-    old, first = box.submit("echo old", "-d", "gpu"), box.submit("echo first")
+    old, first = box.submit("echo old", "-d", "gpu", "--array", "1-1100"), box.submit("echo first")
     second = box.submit("true", "--after", first)
     many = box("submit", box.write("many.jsonl", (json.dumps({"command": ["true"]}) + "\n") * 1100)).stdout.split()
     waiting, recent = box.submit("true", "-d", "tpu", "--after", second), box.submit("echo recent")

@@ -1,6 +1,7 @@
 #include "launch/launch.h"
 
 #include "inputs.h"
+#include "model/sweep.h"
 
 namespace allot::tables {
 namespace {
@@ -42,7 +43,7 @@ struct Placed {
   }
 
   [[nodiscard]] Invocation step(size_t rank = 0) const {
-    return launch().steps({rank, job.gang ? static_cast<TaskIndex>(rank) : index, 2, ports}).at(0);
+    return launch().steps({rank, job.gang ? static_cast<TaskIndex>(rank) : index, 2, ports, line_of(job, index)}).at(0);
   }
 
   /// The values of these variables, with "-" for one that is not set.

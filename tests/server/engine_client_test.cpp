@@ -107,7 +107,7 @@ struct ClientAt {
   SlowSite slow;
   Store store{scratch.path() / "state"};
   LogFiles log_files{scratch.path()};
-  Logs logs{log_files, store.log_gaps};
+  Logs logs{log_files, store};
   Scheduler scheduler;
   CycleTrigger trigger{slow, [] {}};
   ServerState state{slow, {scheduler, store, logs}, trigger, {}, "name"};

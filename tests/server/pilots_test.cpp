@@ -75,7 +75,7 @@ class PilotsOverTime : public testing::Test {
 
     Store store;
     LogFiles log_files;
-    Logs logs{log_files, store.log_gaps};
+    Logs logs{log_files, store};
     Scheduler scheduler;
     CycleTrigger trigger;
     ServerState state;

@@ -14,7 +14,7 @@ Path store_in(const World& world) { return world.directory / "state.sqlite"; }
 Cluster::Running::Running(World& world, Disk& disk, SiteTransport& transport, const Settings& settings,
                           Server::Hooks hooks)
     : store(store_in(world)),
-      logs(disk, store.log_gaps),
+      logs(disk, store),
       local_nodes(settings, "own"),
       server(world.timeline, store, logs, local_nodes, transport, {settings}, with_notify(world, std::move(hooks))) {}
 

@@ -29,6 +29,8 @@ TEST(LogBudget, StopsWhoWritesMostAndThenEveryone) {
       {"one of a user's many floods", {mebibyte, mebibyte}, with_free(200), {}, Cause::share, 800 * mebibyte},
       {"that user's short log", {100, 100}, with_free(200), {}, {}, 800 * mebibyte},
       {"the same, near the floor", {100, 100}, with_free(30), {}, Cause::share, 800 * mebibyte},
+      {"the next user's floods, near the floor", {1, 1}, with_free(19), {}, Cause::share, 7 * mebibyte},
+      {"a third user's log, after those", {mebibyte, mebibyte}, with_free(18), {}, {}, mebibyte},
       {"a little room after a cut", {gib, 0, true}, with_free(1000), {}, Cause::share},
       {"the end of the shortage", {gib, gib, true}, with_free(1024), {}, {}},
       {"the floor", {}, with_free(16), {}, {}},
@@ -103,7 +105,7 @@ class Log : public testing::Test {
   }
 
   void restart(std::optional<Bytes> new_cap = {}) {
-    logs = std::make_unique<Logs>(files, store.log_gaps);
+    logs = std::make_unique<Logs>(files, store);
     cap = new_cap;
   }
   [[nodiscard]] Path file() const { return scratch.path() / "logs/1/2"; }
@@ -113,7 +115,7 @@ class Log : public testing::Test {
   Scratch scratch;
   Store store{scratch.path() / "state"};
   FaultyFiles files{scratch.path() / "logs"};
-  std::unique_ptr<Logs> logs = std::make_unique<Logs>(files, store.log_gaps);
+  std::unique_ptr<Logs> logs = std::make_unique<Logs>(files, store);
 };
 
 TEST_F(Log, ARepeatedPieceIsKeptOnce) {

@@ -4,6 +4,8 @@
 
 #include "devices/facts.h"
 #include "spec/jobs/job_file.h"
+#include "spec/sweeps/sample.h"
+#include "spec/sweeps/task_list.h"
 
 namespace allot {
 
@@ -73,9 +75,22 @@ DirectFile examine_for(const std::string& site, const Job& job) {
   return examine_direct(job, {.site = read_site_for_engine(parse_json(site))});
 }
 
+Strings take_lines(Definition& definition, Job& job, bool is_direct) {
+  if (job.each.empty() || definition.lines > 0) return {};
+  Strings pages = ParameterStore::pages_of(definition.document);
+  definition.lines = std::ssize(job.each);
+  // An engine gets all lines at once, in the job's script.
+  if (is_direct) return pages;
+  cut_to_sample(definition.document);
+  job.each = read_each(*definition.document.find("each"), job);
+  return pages;
+}
+
 Job job_from(const ServerState& state, const Definition& definition) {
   if (!state.store.submissions.direct_site(definition.submission).empty()) return read_job(definition.document).job;
-  return job_from(state.accounts, definition.document, state.store.submissions.user_of(definition.submission));
+  Job job = job_from(state.accounts, definition.document, state.store.submissions.user_of(definition.submission));
+  if (definition.lines > 0) job.indices = {{0, definition.lines}};
+  return job;
 }
 
 Job job_from(const Accounts& accounts, const Tree& document, const std::string& user) {
@@ -85,19 +100,22 @@ Job job_from(const Accounts& accounts, const Tree& document, const std::string& 
 }
 
 bool keep_fenced(Job& job, const Accounts& accounts, const std::string& user) {
-  const auto is_mask = [](const auto& entry) { return is_mask_variable(entry.first); };
-  std::vector<Variables*> with_masks;
+  std::vector<Variables*> envs;
   const auto look_at = [&](std::vector<Invocation>& invocations) {
-    for (Invocation& each : invocations) {
-      if (std::ranges::any_of(each.env, is_mask)) with_masks.push_back(&each.env);
-    }
+    for (Invocation& each : invocations) envs.push_back(&each.env);
   };
   look_at(job.each);
   for (Option& option : job.options) {
     for (Group& group : option.groups) look_at(group.steps);
   }
-  if (with_masks.empty() || accounts.may_lift_fence(user)) return false;
-  for (Variables* env : with_masks) std::erase_if(*env, is_mask);
+  return keep_fenced(envs, accounts, user);
+}
+
+bool keep_fenced(const std::vector<Variables*>& envs, const Accounts& accounts, const std::string& user) {
+  const auto is_mask = [](const auto& entry) { return is_mask_variable(entry.first); };
+  const auto has_mask = [&](const Variables* env) { return std::ranges::any_of(*env, is_mask); };
+  if (std::ranges::none_of(envs, has_mask) || accounts.may_lift_fence(user)) return false;
+  for (Variables* env : envs) std::erase_if(*env, is_mask);
   return true;
 }
 

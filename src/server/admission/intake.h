@@ -50,12 +50,17 @@ std::string direct_site_of(const ServerState& state, const Submission& submissio
 /// What that site's engine cannot do of the job.
 DirectFile examine_for(const std::string& site, const Job& job);
 
+/// Returns the lines of `each` as pages, unless they are stored already, and leaves the job and its document a sample.
+/// So nothing that later reads or changes the job costs more for a longer sweep.
+Strings take_lines(Definition& definition, Job& job, bool is_direct);
+
 /// A stored job as it is scheduled, on only the nodes and cells that are open to its user and tenant.
 Job job_from(const ServerState& state, const Definition& definition);
 /// The same, for one that allot places.
 Job job_from(const Accounts& accounts, const Tree& document, const std::string& user);
 /// Takes the masks out of a job's `env`, unless the user may lift the fence with them. Says whether there were any.
 bool keep_fenced(Job& job, const Accounts& accounts, const std::string& user);
+bool keep_fenced(const std::vector<Variables*>& envs, const Accounts& accounts, const std::string& user);
 Membership membership_of(const Accounts& accounts, const std::string& user);
 
 }  // namespace allot

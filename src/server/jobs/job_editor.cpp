@@ -9,6 +9,7 @@
 #include "server/state/lookup.h"
 #include "spec/jobs/begin.h"
 #include "spec/jobs/job_file.h"
+#include "syntax/json.h"
 
 namespace allot {
 namespace {
@@ -57,6 +58,8 @@ JobEditor::Revision JobEditor::revise(const JobRecord& record, const Tree& chang
   if (!definition.time_source.empty() && (live == nullptr || live->reservations.empty()))
     definition.document.erase("time");
   if (definition.document.find("time") == nullptr || changes.find("time") != nullptr) definition.time_source.clear();
+  if (changes.find("each") != nullptr) definition.lines = 0;
+  if (!changes.entries().empty()) state_.store.require_room(std::ssize(write_json(changes)));
   definition.document = with_flags(std::move(definition.document), changes);
   const UserLimits& limits = jobs_.limits().refresh(record.user);
   const auto job = std::make_shared<Job>(job_from(state_, definition));
@@ -122,7 +125,7 @@ void JobEditor::update(const Reference& target, const ChangeRequest& request) {
 
   const auto prerequisites = changed_prerequisites(record.id, revision, changes);
   if (prerequisites) revision.definition.prerequisites = *prerequisites;
-  jobs_.redefine(record.id, revision.definition, job);
+  jobs_.redefine(record.id, revision.definition, *revision.after);
   state_.change().scheduler.update(record.id, revision.after,
                                    prerequisites ? std::optional(with_fates(state_, *prerequisites)) : std::nullopt,
                                    state_.clock.now());

@@ -15,6 +15,11 @@
 
 namespace allot {
 
+Invocation step_that_fails(const InputError& damage) {
+  const std::string script = fmt::format("echo \"allot: the stored job cannot be read: $0\" >&2; exit {}", own_failure);
+  return {{"/bin/sh", "-c", script, damage.what()}};
+}
+
 void check_right_to_engine(const Caller& caller) {
   if (caller.role != Role::admin) fail("only an admin can start a direct job, since it runs as the server's account");
 }
@@ -54,8 +59,9 @@ void Jobs::restore(JobId id, bool has_state, SharedContexts& contexts) {
 
 Jobs::Scheduled Jobs::to_schedule(const Definition& definition, const std::string& user, bool is_direct,
                                   const std::function<Job()>& whole) {
-  if (auto outline = is_direct || definition.console ? nullptr : outlines_.of(definition.document, user))
-    return {outline, work_of(*outline, definition.document)};
+  constexpr size_t many_ranges = 100;  // Too many to read again for every task.
+  const auto outline = is_direct || definition.console ? nullptr : outlines_.of(definition.document, user);
+  if (outline && outline->indices.size() < many_ranges) return {outline, work_of(*outline, definition.document)};
   return {std::make_shared<const Job>(whole())};
 }
 
@@ -67,16 +73,21 @@ std::shared_ptr<const Job> Jobs::whole(JobId id) const {
     return std::make_shared<const Job>(
         job_from(state_.accounts, state_.store.jobs.definition(id).document, its.shared->user));
   } catch (const InputError& error) {
-    // Its task has been assigned by now, and can fail only by running.
     auto failing = std::make_shared<Job>(scheduled);
-    const std::string script =
-        fmt::format("echo \"allot: the stored job cannot be read: $0\" >&2; exit {}", own_failure);
     failing->expand = false;
     for (Option& option : failing->options) {
-      for (Group& group : option.groups) group.steps = {{{"/bin/sh", "-c", script, error.what()}}};
+      for (Group& group : option.groups) group.steps = {step_that_fails(error)};
     }
     return failing;
   }
+}
+
+Invocation Jobs::line_of(JobId id, TaskIndex task) const {
+  const Job& job = state_.scheduler.jobs().at(id).job();
+  if (job.each.empty()) return allot::line_of(job, task);
+  Invocation line = read_line(state_.store.parameters.line(id, task));
+  keep_fenced({&line.env}, state_.accounts, origin(id).shared->user);
+  return with_readable_names(std::move(line));
 }
 
 /// The variables may be those of another server's task, or of one that has ended.
@@ -114,7 +125,9 @@ void Jobs::admit(JobId id, const Scheduled& job, LifeCycle life, const Definitio
       {with_fates(state_, definition.prerequisites), is_direct, series, shared->parent, is_stored, job.work});
 }
 
-void Jobs::redefine(JobId id, const Definition& definition, const Job& job) {
+void Jobs::redefine(JobId id, Definition definition, Job& job) {
+  for (size_t number = 0; const std::string& page : take_lines(definition, job, direct_.contains(id)))
+    state_.change().store.parameters.put(id, number++, page);
   state_.change().store.jobs.define(id, definition.submission, definition.prerequisites,
                                     {definition, job, parameter_names(definition.document)});
   origins_.at(id).is_outline = false;

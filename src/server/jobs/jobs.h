@@ -50,6 +50,8 @@ class Jobs {
   [[nodiscard]] const Origin& origin(JobId id) const { return origins_.at(id); }
   /// A live job with its command, name and `env`.
   [[nodiscard]] std::shared_ptr<const Job> whole(JobId id) const;
+  /// What `each` or `grid` gives a task of a live job. Rejects a stored line that is damaged with an InputError.
+  [[nodiscard]] Invocation line_of(JobId id, TaskIndex task) const;
   /// The most that a live job's logs may hold.
   [[nodiscard]] std::optional<Bytes> log_cap(JobId id) const {
     return limits_.of(origin(id).shared->user).value_of(Limit::logs);
@@ -73,7 +75,7 @@ class Jobs {
   void admit(JobId id, const Scheduled& job, LifeCycle life, const Definition& definition,
              const std::shared_ptr<SharedContext>& shared, bool is_stored = false);
   /// Stores another definition of a live job, which the scheduler is about to get whole.
-  void redefine(JobId id, const Definition& definition, const Job& job);
+  void redefine(JobId id, Definition definition, Job& job);
   LimitTable& limits() { return limits_; }
   [[nodiscard]] const LimitTable& limits() const { return limits_; }
   [[nodiscard]] std::optional<Reference> parent_in(const Variables& environment, const std::string& user) const;
@@ -102,6 +104,8 @@ class Jobs {
   std::map<std::string, std::int64_t> queued_;  // By user.
 };
 
+/// For a task that has been assigned, and whose job then turns out to be damaged. It can fail only by running.
+Invocation step_that_fails(const InputError& damage);
 /// Throws a Failure unless the caller may start direct jobs.
 void check_right_to_engine(const Caller& caller);
 

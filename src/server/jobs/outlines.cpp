@@ -14,7 +14,7 @@ bool is_in_outline(const Tree& entry) {
   return key != "command" && key != "name" && key != "env" && std::ranges::count(after_keys, key) == 0;
 }
 
-/// Whether a mask holds is settled once, and a job with `each` is too large to read again for every task.
+/// Whether a mask holds is settled once, and the document of a job with `each` does not say how many tasks it has.
 bool has_to_be_whole(const Tree& tree) {
   return tree.key() == "each" || (tree.is_scalar() && is_mask_variable(tree.key())) ||
          std::ranges::any_of(tree.children(), has_to_be_whole);

@@ -143,7 +143,9 @@ void Submitter::add(Arrival arrival, const Location& where) {
   add_new(receipt_.warnings, warnings);
   receipt_.jobs.push_back({.name = job.name});
   definition.console = console_;
-  rows_.emplace_back(definition, job, parameter_names(definition.document));
+  Strings pages = take_lines(definition, job, !direct_site_.empty());
+  rows_.push_back({{definition, job, parameter_names(definition.document)}, std::move(pages)});
+  size_ += size_in_store(rows_.back().definition, rows_.back().pages, job);
   const std::vector<Dependency> after = job.after;
   checked_.push_back(
       jobs_.to_schedule(definition, caller_.user, !direct_site_.empty(), [&] { return std::move(arrival.job); }));
@@ -152,6 +154,7 @@ void Submitter::add(Arrival arrival, const Location& where) {
 
 void Submitter::open(const Submission& submission) {
   jobs_.check_room_in_queue(caller_.user, checked_.size());
+  state_.store.require_room(size_);
   if (const Job& job = *checked_.front().job; console_ && !jobs_.could_ever_fit(job))
     fail("nothing known could ever fit this job{}", jobs_.describe_misfit(job));
 
@@ -171,9 +174,12 @@ void Submitter::store_some() {
     const size_t position = checked_.size() - rows_.size();
     const std::vector<Prerequisite> prerequisites = pipeline_.prerequisites_of(position, first_);
     const JobId id = receipt_.jobs[position].id = first_ + static_cast<std::int64_t>(position);
-    store.jobs.define(id, id_, prerequisites, rows_.front());
-    bytes += rows_.front().document.size() + prerequisites.size() * sizeof(Prerequisite);
-    rows_.pop_front();
+    auto& [definition, pages, stored] = rows_.front();
+    if (stored == 0) store.jobs.define(id, id_, prerequisites, definition);
+    for (; stored < pages.size() && bytes < bytes_stored_at_once; bytes += pages[stored++].size())
+      store.parameters.put(id, stored, pages[stored]);
+    bytes += definition.document.size() + prerequisites.size() * sizeof(Prerequisite);
+    if (stored == pages.size()) rows_.pop_front();
   }
   if (rows_.empty()) store.submissions.set_stage(id_, SubmissionStage::admitting);
 }

@@ -33,6 +33,12 @@ class Submitter {
                               const std::function<void(const TakeDocument&)>& more_jobs) &&;
 
  private:
+  struct Unstored {
+    DefinitionRow definition;
+    Strings pages;  ///< Of `each`, which may take many pieces.
+    size_t pages_stored = 0;
+  };
+
   [[nodiscard]] std::optional<SubmissionId> find_earlier(const std::string& key) const;
   void take_in(const Submission& submission, Intake::Terms terms,
                const std::function<void(const TakeDocument&)>& more_jobs);
@@ -57,7 +63,8 @@ class Submitter {
   SubmissionId id_{};
   JobId first_{};
   std::shared_ptr<SharedContext> shared_;
-  std::deque<DefinitionRow> rows_;  // Of the jobs that have yet to be stored.
+  std::deque<Unstored> rows_;
+  Bytes size_ = 0;  // Of all that is to be stored.
   std::vector<Jobs::Scheduled>
       checked_;  // One block, since small ones among the rows would keep their memory from being returned.
   size_t admitted_ = 0;

@@ -166,7 +166,12 @@ Prefetch GrantWriter::prefetch(std::span<const Attempt> attempts) const {
 }
 
 Order GrantWriter::order(size_t member, const Attempt& attempt) const {
-  const Launch::Task task{member, attempt.task, attempt.number, ports_};
+  Launch::Task task{member, attempt.task, attempt.number, ports_};
+  try {
+    task.line = jobs_.line_of(attempt.job, attempt.task);
+  } catch (const InputError& error) {
+    return {.attempt = attempt.id, .steps = {step_that_fails(error)}};
+  }
   const Node& node = state_.scheduler.fleet().node(gang_[member]->allocation.node);
   const auto order_by = [&](const Launch& launch, const Job& job) {
     return Order{.attempt = attempt.id,

@@ -86,7 +86,7 @@ void serve(EventLoop& loop, const Home& first_home, Reserve& reserve, const Star
   claim_for_this_host(store, home, request.take_over);
   const Server::Terms terms = agree_terms(store, home, request);
   LogFiles log_files(home.task_logs());
-  Logs logs(log_files, store.log_gaps);
+  Logs logs(log_files, store);
   Listeners listeners(loop, home, store, terms.settings.listen);
   Fd shared = terms.settings.share.empty() ? Fd() : listen_for_all_at(terms.settings.share);
   LocalNodes local_nodes(terms.settings, host_name(), listeners.public_host());
@@ -139,6 +139,7 @@ void serve(EventLoop& loop, const Home& first_home, Reserve& reserve, const Star
     ready(status_of(server, identity));
   };
   const auto maintain = [&](const Home& found) {
+    if (reserve.is_low()) server.state().ask_for_cycle();  // Jobs wait for it.
     reserve.refill();
     log_files.use(found.task_logs());  // Someone who makes room may have removed it.
   };

@@ -12,9 +12,12 @@ class JobPruner {
 
  private:
   void prune_some(Duration keep);
+  /// With their logs. Takes their number from `left`.
+  void remove_attempts(JobId id, size_t& left);
 
   ServerState& state_;
   std::function<void()> pruned_;
+  std::optional<JobId> begun_;  // A job with more attempts than one batch takes.
   bool has_removed_ = false;
   std::unique_ptr<Alarm> next_;
 };

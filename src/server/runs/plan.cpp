@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "model/sweep.h"
 #include "server/health/device_views.h"
 #include "server/nodes/mounts.h"
 
@@ -108,7 +109,7 @@ void PlanWriter::list_tasks(const Job& job, const PlannedStart& start, std::vect
   for (size_t rank = 0; rank < listed; ++rank) {
     const TaskIndex index = start.first_task + static_cast<TaskIndex>(rank);
     PlannedTask& task = tasks.emplace_back(PlannedTask{index, ranks[rank].node->name, start.option + 1});
-    task.env = launch.steps({rank, index, 1, ports}).front().env;
+    task.env = launch.steps({rank, index, 1, ports, line_of(job, index)}).front().env;
     for (const Mount& mount : mounts_on(*ranks[rank].node, launch.group(rank))) task.mounts.push_back(to_string(mount));
     for (const auto& [slot, charge] : ranks[rank].claim->devices) {
       const Device& device = ranks[rank].node->devices[slot];

@@ -52,9 +52,11 @@ bool lacks_command(const Job& job) {
   });
 }
 
-void check_task_keys(const Tree& line, const Strings& keys) {
+const Strings task_keys{"args", "env", "command"};
+
+void check_task_keys(const Tree& line) {
   for (const Tree& entry : line.entries()) {
-    if (std::ranges::count(keys, entry.key()) > 0) continue;
+    if (std::ranges::count(task_keys, entry.key()) > 0) continue;
     reject_at(entry.where(), R"(unknown task key {}; a task has args, command and env, as in {{"env": {{"{}": ...}}}})",
               quote(entry.key()), printable(entry.key()));
   }
@@ -100,25 +102,29 @@ std::vector<Range> read_array(const Tree& tree) {
   return ranges;
 }
 
+Invocation read_line(const Tree& item) {
+  check_task_keys(item);
+  const Fields fields(item, "task", task_keys);
+  fields.exclude("command", "args", "the command has its own");
+  Invocation line;
+  for (const Tree& argument : fields.items("args")) line.arguments.push_back(read_argument(argument));
+  if (const Tree* env = fields.find("env")) line.env = read_variables(*env);
+  if (const Tree* command = fields.find("command")) line.arguments = read_command(*command);
+  return line;
+}
+
 std::vector<Invocation> read_each(const Tree& list, const Job& job) {
   if (!list.is_list())
     reject_at(list.where(), "each: expected a list of tasks; only the command line can read them from a file");
   if (list.items().empty())
     reject_at(list.where(), "there is no task for 'each'; a CSV file needs a row of names, then a row for each task");
   const bool arguments_arrive = takes_arguments(job);
-  const Strings keys{"args", "env", "command"};
   std::vector<Invocation> lines;
   for (const Tree& item : list.items()) {
-    check_task_keys(item, keys);
-    const Fields fields(item, "task", keys);
-    Invocation& line = lines.emplace_back();
-    for (const Tree& argument : fields.items("args")) line.arguments.push_back(read_argument(argument));
-    if (const Tree* env = fields.find("env")) line.env = read_variables(*env);
-    if (const Tree* command = fields.find("command")) {
-      fields.exclude("command", "args", "the command has its own");
+    const Invocation& line = lines.emplace_back(read_line(item));
+    if (const Tree* command = item.find("command")) {
       if (!lacks_command(job))
         reject_at(command->where(), "a task can have a command only if its job has none, and no steps");
-      line.arguments = read_command(*command);
     } else if (!line.arguments.empty() && !arguments_arrive) {
       reject_at(item.where(),
                 "these args would be lost, since the command is a string that does not use them; add \"$@\" to it, or "

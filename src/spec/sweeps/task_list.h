@@ -15,7 +15,9 @@ constexpr std::int64_t most_tasks = 10'000'000;
 /// "0-99,200", or "0-99:10" for every tenth.
 std::vector<Range> read_array(const Tree& tree);
 
-/// A list of maps with `env`, and `args` or a whole `command`, for a job whose options have been read.
+/// A map with `env`, and `args` or a whole `command`.
+Invocation read_line(const Tree& item);
+/// A list of those, for a job whose options have been read.
 std::vector<Invocation> read_each(const Tree& list, const Job& job);
 
 /// A map from each variable's name to its values: a list, or one text with commas or line ends outside brackets.

@@ -12,7 +12,7 @@ bool has_had_share(const LogUsage& usage, Bytes of_user, const Space& space) {
   constexpr Bytes short_log = 64 * Bytes{1024};
   const Bytes room = space.available - floor_of(space);
   if (usage.in_shortage > space.available / 2) return true;
-  return of_user > 4 * room && of_user > floor_of(space) && (usage.in_shortage > short_log || room < floor_of(space));
+  return of_user > std::max(2 * room, floor_of(space) / 8) && (usage.in_shortage > short_log || room < floor_of(space));
 }
 
 }  // namespace
@@ -38,7 +38,8 @@ std::optional<LogRefusal> admit_output(LogUsage& usage, Bytes of_user_in_shortag
 }
 
 Bytes measuring_interval(const std::optional<Space>& space) {
-  return space ? std::min(floor_of(*space) / 4, mebibyte) : mebibyte;
+  // More often near the floor, so that a flood is cut before it gets there.
+  return space ? std::clamp<Bytes>((space->available - floor_of(*space)) / 8, 0, mebibyte) : mebibyte;
 }
 
 }  // namespace allot

@@ -53,6 +53,8 @@ Bytes LogFiles::size_of(JobId job) const {
   return size;
 }
 
+void LogFiles::remove(JobId job, AttemptId attempt) { unlinkat(directory_.get(), log_name(job, attempt).c_str(), 0); }
+
 void LogFiles::remove(JobId job) {
   std::error_code error;
   remove_all(directory_of(job), error);

@@ -28,6 +28,7 @@ class LogFiles {
   [[nodiscard]] std::int64_t length_of(JobId job, AttemptId attempt) const;
   /// Of all its attempts, without their holes.
   [[nodiscard]] Bytes size_of(JobId job) const;
+  void remove(JobId job, AttemptId attempt);
   void remove(JobId job);
 
  private:

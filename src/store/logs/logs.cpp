@@ -14,8 +14,7 @@ namespace {
 
 /// A piece is stored as its channel's number, which is never 0, and then as a frame.
 const auto overhead = static_cast<std::int64_t>(1 + framed("").size());
-/// What a file takes on the disk, however short it is.
-constexpr Bytes smallest_file = 4096;
+constexpr auto shortage_key = "logs in shortage";
 constexpr auto lost_output = "it was lost before it reached the server's disk, or was removed from there";
 constexpr auto removed_output = "it was removed from the server's disk";
 
@@ -72,6 +71,12 @@ std::optional<size_t> first_piece_in(std::string_view records) {
 
 }  // namespace
 
+Logs::Logs(LogFiles& files, Store& store)
+    : files_(files),
+      gaps_(store.log_gaps),
+      settings_(store.settings),
+      in_shortage_(from_tree<ByUser>(settings_.get(shortage_key).value_or(Tree::map()))) {}
+
 std::int64_t Logs::length_for(std::int64_t pieces, std::int64_t bytes) { return bytes + pieces * overhead; }
 
 Logs::Writer& Logs::writer_of(JobId job) {
@@ -123,7 +128,7 @@ std::optional<LogRefusal> Logs::put(JobId job, AttemptId attempt, const Piece& p
     std::ignore = ftruncate(file.get(), std::min(length, position));
     return refusal_for(error);
   }
-  const Bytes taken = length == 0 ? std::max(growth, smallest_file) : growth;
+  const Bytes taken = length == 0 ? std::max(growth, space_.value_or(Space{}).smallest_file()) : growth;
   writer.usage.size += growth;
   writer.usage.in_shortage += taken;
   if (space_ && is_nearly_full(*space_)) in_shortage_[writer.user] += taken;
@@ -138,12 +143,20 @@ std::optional<LogRefusal> Logs::put(JobId job, AttemptId attempt, const Piece& p
 
 /// The last measurement is good enough to admit output, but not to refuse it.
 std::optional<LogRefusal> Logs::admit(Writer& writer) {
-  const auto decide = [&] { return admit_output(writer.usage, in_shortage_[writer.user], space_, writer.cap); };
+  const auto decide = [&] {
+    const auto of_user = in_shortage_.find(writer.user);
+    return admit_output(writer.usage, of_user == in_shortage_.end() ? 0 : of_user->second, space_, writer.cap);
+  };
+  const bool had_share = writer.usage.has_had_share;
   if (until_measuring_ > 0 && !decide()) return std::nullopt;
   space_ = files_.space();
   until_measuring_ = measuring_interval(space_);
-  if (!space_ || !is_nearly_full(*space_)) in_shortage_.clear();
-  return decide();
+  const bool is_over = !in_shortage_.empty() && (!space_ || !is_nearly_full(*space_));
+  if (is_over) in_shortage_.clear();
+  std::optional<LogRefusal> refusal = decide();
+  // Or each restart of the server would give a flood another share.
+  if (is_over || (writer.usage.has_had_share && !had_share)) settings_.set(shortage_key, to_tree(in_shortage_));
+  return refusal;
 }
 
 void Logs::leave_out(JobId job, AttemptId attempt, const Piece& piece, const std::string& reason) {
@@ -212,8 +225,9 @@ std::string Logs::notice_for(JobId job) const {
 Strings Logs::warnings() const {
   const std::optional<Space> space = files_.space();
   if (!space || !is_nearly_full(*space)) return {};
-  return {fmt::format("the disk of the server's home has only {} free, so output may be held back or left out",
-                      format_size(space->available))};
+  return {fmt::format(
+      "the disk of the server's home has only {} free, so output may be held back or left out",
+      space->lacks_inodes ? counted(space->available / Space::per_inode, "inode") : format_size(space->available))};
 }
 
 void Logs::remove(JobId job) {

@@ -6,9 +6,9 @@
 #include <string>
 
 #include "model/context.h"
-#include "store/gap_store.h"
 #include "store/logs/log_budget.h"
 #include "store/logs/log_files.h"
+#include "store/store.h"
 
 namespace allot {
 
@@ -18,7 +18,7 @@ namespace allot {
 /// and the store has a gap, which a reader sees as a mark. So a log is whole, or says where it is not.
 class Logs {
  public:
-  Logs(LogFiles& files, GapStore& gaps) : files_(files), gaps_(gaps) {}
+  Logs(LogFiles& files, Store& store);
 
   struct Piece {
     std::int64_t index = 0;   ///< How many pieces came before,
@@ -63,10 +63,12 @@ class Logs {
   /// Whether anything of the job is kept in memory, which `forget` drops once it has ended.
   [[nodiscard]] bool remembers(JobId job) const { return writers_.contains(job); }
   void forget(JobId job) { writers_.erase(job); }
-  /// Those of all its attempts.
+  void remove(JobId job, AttemptId attempt) { files_.remove(job, attempt); }
+  /// All that is left of them.
   void remove(JobId job);
 
  private:
+  using ByUser = std::map<std::string, Bytes>;
   /// A job that has written since the server started.
   struct Writer {
     LogUsage usage;
@@ -85,8 +87,9 @@ class Logs {
 
   LogFiles& files_;
   GapStore& gaps_;
+  SettingStore& settings_;
   std::map<JobId, Writer> writers_;
-  std::map<std::string, Bytes> in_shortage_;  // As in `LogUsage`, by user.
+  ByUser in_shortage_;  // As in `LogUsage`.
   std::optional<Space> space_;
   Bytes until_measuring_ = 0;
 };

@@ -141,6 +141,7 @@ class Database {
   /// Where it is now, even if its directory has been moved.
   [[nodiscard]] Path path() const;
   [[nodiscard]] bool has_changes() const;
+  [[nodiscard]] const Reserve* reserve() const { return reserve_; }
   /// Returns once the changes are on disk.
   void commit();
   /// Commits, and leaves nothing of what was deleted in the write-ahead log either.

@@ -27,6 +27,14 @@ Reserve::Reserve(const Path& path)
   refill();
 }
 
+bool Reserve::allows(Bytes size) const {
+  constexpr Bytes little = 64 * 1024;
+  if (is_low()) return false;
+  const std::optional<Space> space = size > little ? space_around(file_) : std::nullopt;
+  // It is written twice, first to the write-ahead log. And it leaves room for logs, and for the next such request.
+  return !space || 4 * size <= space->available - std::min(space->capacity / 16, 32 * mebibyte);
+}
+
 bool Reserve::draw() {
   if (size_ <= 0) return false;
   size_ = std::max<Bytes>(size_ - reserve_step, 0);

@@ -18,6 +18,10 @@ class Reserve {
   void refill();
 
   [[nodiscard]] bool is_whole() const { return size_ >= whole_; }
+  /// What is left must go to recording the ends of tasks that run.
+  [[nodiscard]] bool is_low() const { return size_ < whole_ / 4; }
+  /// Whether the store may take in so much more at once. Only a little may come from the reserve.
+  [[nodiscard]] bool allows(Bytes size) const;
 
  private:
   Fd file_;
