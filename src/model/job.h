@@ -85,6 +85,8 @@ struct Invocation {
 struct Axis {
   std::string name;
   Strings values;
+
+  bool operator==(const Axis&) const = default;
 };
 
 /// The earliest start: at a time, or so long after the submission.

@@ -37,7 +37,8 @@ DefinitionRow::DefinitionRow(const Definition& definition, const Job& job, Strin
       time_source(definition.time_source),
       snapshot(job.snapshot) {
   const auto& longest = *std::ranges::max_element(job.options, {}, &Option::time);
-  details = to_json(JobDetails{longest.time, job.workdir, job.notify, std::move(parameter_names), job.grid, job.gang});
+  details =
+      to_short_json(JobDetails{longest.time, job.workdir, job.notify, std::move(parameter_names), job.grid, job.gang});
   Strings described;
   for (const Option& option : job.options) described.push_back(describe(option));
   options = to_json(described);
@@ -76,8 +77,8 @@ void JobStore::put_console(JobId id, const Console& console) {
 
 void JobStore::record(const Changes::JobUpdate& update, Time now) {
   const std::optional<Time> ended_at = has_ended(update.state) ? std::optional(now) : std::nullopt;
-  database_.change("REPLACE INTO jobs VALUES (?, ?, ?, ?, ?)", update.id, update.state, update.counts, update.progress,
-                   ended_at);
+  database_.change("REPLACE INTO jobs VALUES (?, ?, ?, ?, ?)", update.id, update.state, update.counts,
+                   to_short_json(update.progress), ended_at);
   for (const TaskTable::Span& span : update.tasks) tasks_.set(update.id, span);
 }
 

@@ -32,13 +32,6 @@ std::map<TaskIndex, Tree> ParameterStore::page_with(JobId job, TaskIndex task) c
   return lines;
 }
 
-Tree ParameterStore::line(JobId job, TaskIndex task) const {
-  constexpr auto sql = "SELECT lines -> ?1 FROM parameters WHERE job = ?2 AND page = ?3 AND json_valid(lines)";
-  auto line = database_.value<Tree>(sql, fmt::format(R"($."{}")", task), job, task / lines_in_a_page);
-  if (!line) reject("the line of task {} is missing", task);
-  return std::move(*line);
-}
-
 TaskIndex ParameterStore::count(JobId job) const {
   const auto last = database_.value<TaskIndex>("SELECT page FROM parameters WHERE job = ? ORDER BY page DESC", job);
   const std::map<TaskIndex, Tree> lines = page_with(job, last.value_or(0) * lines_in_a_page);

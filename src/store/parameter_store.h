@@ -19,8 +19,7 @@ class ParameterStore {
 
   /// The line of this task and those of its neighbours, by index. Empty if the job has no `each`, or they are damaged.
   [[nodiscard]] std::map<TaskIndex, Tree> page_with(JobId job, TaskIndex task) const;
-  // These two reject what is missing or damaged with an InputError.
-  [[nodiscard]] Tree line(JobId job, TaskIndex task) const;
+  /// Rejects a last page that is missing or damaged with an InputError.
   [[nodiscard]] TaskIndex count(JobId job) const;
 
  private:

@@ -52,4 +52,21 @@ std::string to_json(const T& value) {
   return text;
 }
 
+/// For a struct that is stored very often. Members that have their defaults are left out, as reading allows.
+template <class T>
+std::string to_short_json(const T& value) {
+  static const T usual{};
+  std::string text;
+  boost::mp11::mp_for_each<codec::Members<T>>([&](auto member) {
+    const auto& field = value.*member.pointer;
+    if constexpr (codec::is_a<std::remove_cvref_t<decltype(field)>, Boxed>) {
+      if (!field) return;
+    } else {
+      if (field == usual.*member.pointer) return;
+    }
+    codec::append(text.append(text.empty() ? "{\"" : ",\"").append(member.name).append("\":"), field);
+  });
+  return text.empty() ? "{}" : text + '}';
+}
+
 }  // namespace allot

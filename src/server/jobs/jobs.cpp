@@ -85,7 +85,10 @@ std::shared_ptr<const Job> Jobs::whole(JobId id) const {
 Invocation Jobs::line_of(JobId id, TaskIndex task) const {
   const Job& job = state_.scheduler.jobs().at(id).job();
   if (job.each.empty()) return allot::line_of(job, task);
-  Invocation line = read_line(state_.store.parameters.line(id, task));
+  std::map<TaskIndex, Tree>& page = last_pages_[id];
+  if (!page.contains(task)) page = state_.store.parameters.page_with(id, task);
+  if (!page.contains(task)) reject("the line of task {} is missing", task);
+  Invocation line = read_line(page.at(task));
   keep_fenced({&line.env}, state_.accounts, origin(id).shared->user);
   return with_readable_names(std::move(line));
 }
@@ -130,6 +133,7 @@ void Jobs::redefine(JobId id, Definition definition, Job& job) {
     state_.change().store.parameters.put(id, number++, page);
   state_.change().store.jobs.define(id, definition.submission, definition.prerequisites,
                                     {definition, job, parameter_names(definition.document)});
+  last_pages_.erase(id);
   origins_.at(id).is_outline = false;
   origins_.at(id).notifies = !job.notify.empty();
 }

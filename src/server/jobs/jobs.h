@@ -63,6 +63,7 @@ class Jobs {
   void forget(JobId id) {
     origins_.erase(id);
     direct_.erase(id);
+    last_pages_.erase(id);
   }
 
   // For `Submitter` and `JobEditor`.
@@ -101,7 +102,8 @@ class Jobs {
   Outlines outlines_{state_.accounts};
   std::map<JobId, Origin> origins_;
   std::map<JobId, std::string> direct_;
-  std::map<std::string, std::int64_t> queued_;  // By user.
+  mutable std::map<JobId, std::map<TaskIndex, Tree>> last_pages_;  // Of `each`, since tasks start in order.
+  std::map<std::string, std::int64_t> queued_;                     // By user.
 };
 
 /// For a task that has been assigned, and whose job then turns out to be damaged. It can fail only by running.
