@@ -269,13 +269,14 @@ CREATE INDEX due_notifications ON notifications (user) WHERE problem IS NULL;
 
 UPDATE definitions SET
   details = json_object('workdir', document ->> 'workdir', 'gang', json(iif(EXISTS (
-    SELECT 1 FROM json_tree(document) WHERE key IN ('ranks', 'ranks_per_node', 'groups') AND path NOT LIKE '%.env'
+    SELECT 1 FROM json_tree(document)
+    WHERE key IN ('ranks', 'ranks_per_node', 'groups') AND type != 'null' AND path NOT LIKE '%.env'
   ), 'true', 'false'))),
   prerequisites = (SELECT json_group_array(json_object('on', value)) FROM json_each(prerequisites))
 WHERE json_valid(document) AND json_valid(prerequisites);
 INSERT INTO parameters
   SELECT job, key / 256, json_group_object(CAST(key AS TEXT), json(value)) FROM definitions, json_each(document, '$.each')
-  WHERE json_valid(document) GROUP BY job, key / 256;
+  WHERE json_valid(document) AND json_type(document, '$.each') = 'array' GROUP BY job, key / 256;
 )sql"};
 
 void replay_task_changes(Database& database) {

@@ -59,6 +59,20 @@ def test_an_old_store_opens_whole_and_its_queue_goes_on(allot, other, dump):
     assert layout(allot) == layout(other), "a format that is kept here must not change; add a migration"
 
 
+@pytest.mark.parametrize("each", [None, [{"env": {"x": n}} for n in range(3)]], ids=["empty keys", "lines"])
+def test_format_1_kept_a_jobs_keys_as_they_were_written(allot, each):
+    with store_of(allot) as store:
+        store.executescript(OLD_STORES[0].read_text())
+        store.execute("UPDATE submissions SET user = ?", [pwd.getpwuid(os.getuid()).pw_name])
+        keys = {"command": "echo ran $x", "each": each, "array": None if each else "0-2", "ranks": None, "name": None}
+        store.execute("UPDATE definitions SET document = ? WHERE job = 1", [json.dumps(keys)])
+    allot.rehearse(ONE_GPU)
+    allot("retry", "1")
+    allot("wait", "1")
+    assert allot("logs", "1.1", "--attempt", "2").stdout == ("ran 1\n" if each else "ran\n")
+    assert not allot.json("status", "1")["gang"]
+
+
 @pytest.mark.parametrize(
     ("tenant", "borrow", "stored"),
     [("", None, 2), ("", "allowed", 5), ("vision", None, 4), ("vision", "Allowed", 8), ("vision", "only", 5)],
