@@ -184,6 +184,7 @@ def test_a_change_of_a_sweep_is_checked_against_every_line_and_can_replace_them(
     job = submit_sweep(allot, 600)
     refusal = api(f"jobs/{job}/update", {"changes": {"command": "echo $x"}}, status=400)
     assert "these args would be lost" in str(refusal)
+    assert "which tasks" in str(api(f"jobs/{job}/update", {"changes": {"each": None}}, status=400))
     api(f"jobs/{job}/update", {"changes": {"each": [{"env": {"x": f"w{n}"}} for n in range(600)]}})
     allot("cancel", f"{job}.0-598")
     allot("update", job, "--begin", "now")

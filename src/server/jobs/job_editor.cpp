@@ -58,7 +58,7 @@ JobEditor::Revision JobEditor::revise(const JobRecord& record, const Tree& chang
   if (!definition.time_source.empty() && (live == nullptr || live->reservations.empty()))
     definition.document.erase("time");
   if (definition.document.find("time") == nullptr || changes.find("time") != nullptr) definition.time_source.clear();
-  if (changes.find("each") != nullptr) definition.lines = 0;
+  if (std::ranges::count(changes.entries(), "each", &Tree::key) > 0) definition.lines = 0;
   if (!changes.entries().empty()) state_.store.require_room(std::ssize(write_json(changes)));
   definition.document = with_flags(std::move(definition.document), changes);
   const UserLimits& limits = jobs_.limits().refresh(record.user);

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 
 #include "os/directory.h"
 
@@ -36,6 +37,7 @@ bool Reserve::allows(Bytes size) const {
 }
 
 bool Reserve::draw() {
+  is_disk_full_ = true;
   if (size_ <= 0) return false;
   size_ = std::max<Bytes>(size_ - reserve_step, 0);
   return ftruncate(file_.get(), size_) == 0;
@@ -43,9 +45,10 @@ bool Reserve::draw() {
 
 void Reserve::refill() {
   for (Bytes wanted = whole_ - size_; wanted > 0; wanted = std::min(wanted, whole_ - size_)) {
-    const bool has_grown = posix_fallocate(file_.get(), size_, wanted) == 0;
+    const int error = posix_fallocate(file_.get(), size_, wanted);
+    is_disk_full_ = error == ENOSPC || error == EDQUOT;
     size_ = lseek(file_.get(), 0, SEEK_END);  // Some file systems keep what they found before they failed.
-    if (!has_grown) wanted = wanted > reserve_step ? wanted / 2 : 0;
+    if (error != 0) wanted = wanted > reserve_step ? wanted / 2 : 0;
   }
 }
 

@@ -19,7 +19,7 @@ class Reserve {
 
   [[nodiscard]] bool is_whole() const { return size_ >= whole_; }
   /// What is left must go to recording the ends of tasks that run.
-  [[nodiscard]] bool is_low() const { return size_ < whole_ / 4; }
+  [[nodiscard]] bool is_low() const { return is_disk_full_ && size_ < whole_ / 4; }
   /// Whether the store may take in so much more at once. Only a little may come from the reserve.
   [[nodiscard]] bool allows(Bytes size) const;
 
@@ -27,6 +27,7 @@ class Reserve {
   Fd file_;
   Bytes whole_;
   Bytes size_ = 0;
+  bool is_disk_full_ = false;  // The file may also be short for another reason, such as `ulimit -f`.
 };
 
 }  // namespace allot
