@@ -1,10 +1,12 @@
 """Agents that join over TCP."""
 
+import fcntl
 import json
 import signal
 import socket
 import ssl
 import subprocess
+import time
 import urllib.error
 import urllib.request
 
@@ -214,3 +216,14 @@ def test_a_gang_takes_few_nodes_and_then_few_racks(allot):
     assert racks_of("--ranks", "6") == ["r2", "r2", "r2"]
     assert racks_of("--ranks", "10") == ["r1", "r1", "r2", "r2", "r2"]
     assert racks_of(allot.write("job.yaml", "groups: {a: {cpus: 2}, b: {cpus: 2}}")) == ["r1", "r1"]
+
+
+def test_an_agent_waits_for_the_lock_of_one_that_is_still_going(allot):
+    lab = Lab(allot)
+    directory = allot.directory / "a-home/agents/a"
+    directory.mkdir(parents=True, mode=0o700)
+    with (directory / "agent.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        lab.start("a")
+        time.sleep(0.3)
+    eventually(lambda: allot.nodes().get("a") == "up")

@@ -2,6 +2,7 @@
 
 #include <csignal>
 #include <random>
+#include <thread>
 
 #include "agent/files/node_cache.h"
 #include "agent/files/server_connection.h"
@@ -62,6 +63,16 @@ JoinAttempt try_to_join(const RemoteOptions& options) {
 std::string persistent_id(const Path& file) {
   if (read_value(file).empty()) replace_file(file, random_token());
   return read_value(file);
+}
+
+/// An agent that was killed keeps its lock for a moment after it seems to have gone.
+Fd lock_directory(const RemoteOptions& options) {
+  constexpr Duration step = 10ms;
+  for (Duration patience = 2s; patience > Duration::zero(); patience -= step) {
+    if (Fd lock = try_lock(options.directory / "agent.lock")) return lock;
+    std::this_thread::sleep_for(step);
+  }
+  fail("an agent named {} is already running here", quote(options.name));
 }
 
 class RemoteAgent {
@@ -228,8 +239,7 @@ void run_remote_agent(const RemoteOptions& options) {
   raise_open_file_limit();
   make_way_for_cgroups();
   make_private_directory(options.directory);
-  const Fd lock = try_lock(options.directory / "agent.lock");
-  if (!lock) fail("an agent named {} is already running here", quote(options.name));
+  const Fd lock = lock_directory(options);
   note_server_in(options.directory, options.server);
   RemoteAgent(options).run();
 }
