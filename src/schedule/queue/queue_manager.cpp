@@ -17,7 +17,8 @@ void QueueManager::refresh(Time now) {
   if (has_fleet_changed) jobs_.note_fleet_change();
   refreshed_at_ = now;
   for (const JobId id : due(now)) jobs_.touch(id);
-  for (size_t told_left = jobs_in_a_round; LiveJob* live = jobs_.take_stale(told_left);) {
+  size_t told_left = jobs_in_a_round;
+  while (LiveJob* live = jobs_.take_stale(told_left)) {
     requeue(*live, now);
     changed_tenants_.insert(live->job().tenant);
   }
