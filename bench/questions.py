@@ -1,10 +1,12 @@
 """How long another client's `status` waits during a large request, and what large queues and listings cost."""
 
+import contextlib
 import os
 import signal
+import sqlite3
 import subprocess
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,20 +25,38 @@ class Cost:
     client_mebibytes: float
 
 
-def beside(allot: Server, watched: str, *arguments: str | Path | int) -> Cost:
-    """Runs a command, and meanwhile times the whole of `allot status` of a queued job, again and again."""
+def longest_wait(allot: Server, watched: str, goes_on: Callable[[], bool]) -> float:
+    """Times the whole of `allot status` of a queued job, again and again."""
+    longest = 0.0
+    while goes_on():
+        asked = time.monotonic()
+        allot("status", watched)
+        longest = max(longest, time.monotonic() - asked)
+        time.sleep(0.01)
+    return longest
+
+
+def beside(allot: Server, watched: str, arguments: Arguments, program: str | Path = ALLOT, code: int = 0) -> Cost:
     start = time.monotonic()
     report = allot.directory / "peak"
-    command = ["time", "--format=%M", f"--output={report}", ALLOT, *arguments]
-    longest = 0.0
-    with subprocess.Popen(list(map(str, command)), env=allot.env, stdout=subprocess.DEVNULL) as asking:
-        while asking.poll() is None:
-            asked = time.monotonic()
-            allot("status", watched)
-            longest = max(longest, time.monotonic() - asked)
-            time.sleep(0.01)
-    check(asking.returncode == 0, f"{arguments} failed")
+    command = list(map(str, ["time", "--quiet", "--format=%M", f"--output={report}", program, *arguments]))
+    with subprocess.Popen(command, env=allot.env, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL) as asking:
+        longest = longest_wait(allot, watched, lambda: asking.poll() is None)
+    check(asking.returncode == code, f"{arguments} failed")
     return Cost(time.monotonic() - start, longest, int(report.read_text()) / 1024)
+
+
+def pruning(allot: Server, watched: str, old: str) -> list[str]:
+    """Makes every job that has ended old. The logs of `old` are the last to go."""
+    allot("server", "stop", "--json")
+    with contextlib.closing(sqlite3.connect(allot.directory / "home/state.sqlite")) as store, store:
+        store.execute("UPDATE jobs SET ended_at = 0 WHERE ended_at IS NOT NULL")
+    logs = allot.directory / "home/logs" / old
+    check(logs.exists(), "there is nothing to prune")
+    allot("server", "start", "--rehearse", allot.directory / "fleet.json", "--keep", "1h", "--json")
+    start = time.monotonic()
+    longest = longest_wait(allot, watched, logs.exists)
+    return [f"{time.monotonic() - start:.2f}", f"{longest * 1000:.0f}"]
 
 
 def finished_array(allot: Server, size: int) -> str:
@@ -87,6 +107,8 @@ def questions() -> None:
     with server(gpu_fleet(8, 2, 64)) as allot:
         pid = allot.json("server", "status")["pid"]
         arrays = [finished_array(allot, size) for size in ARRAYS]
+        loud = allot("submit", "--", "head", "-c", "2G", "/dev/zero").strip()
+        allot("wait", loud)
         heads = [f"{size:,} tasks" for size in ARRAYS]
         print_table(
             "The server's CPU for a finished array, in ms", ["", *heads, "Ratio"], array_costs(allot, pid, arrays)
@@ -96,7 +118,7 @@ def questions() -> None:
         jobs = ({"name": f"run-{n}", "command": ["train", f"--seed={n}"], "devices": "gpu"} for n in range(JOBS))
         watched = allot("submit", "-d", "gpu", "--", "true").strip()
         file = write_json(allot.directory / "jobs.jsonl", jobs)
-        costs = {f"`submit` of {JOBS:,} jobs": beside(allot, watched, "submit", file)}
+        costs = {f"`submit` of {JOBS:,} jobs": beside(allot, watched, ("submit", file))}
         memory = [mebibytes(pid, "VmHWM"), mebibytes(pid, "VmRSS")]
         check(allot.json("server", "status")["unfinished_jobs"] == JOBS + 2, "not every job is queued")
 
@@ -113,7 +135,7 @@ def questions() -> None:
             "`top --once`": ("top", "--once"),
             "`why` of the last job": ("why", array),
         }
-        costs |= {title: beside(allot, watched, *arguments) for title, arguments in requests.items()}
+        costs |= {title: beside(allot, watched, arguments) for title, arguments in requests.items()}
         print_costs("Beside one large request", costs)
 
         seconds = restart(allot, pid, watched)
@@ -123,6 +145,11 @@ def questions() -> None:
             f"{JOBS:,} queued jobs, each with its own name and command",
             ["The server's peak, MiB", "Then", "After a restart", "A restart, seconds"],
             [[*(f"{each:.0f}" for each in (*memory, mebibytes(status["pid"], "VmHWM"))), f"{seconds:.2f}"]],
+        )
+        print_table(
+            "Pruning those arrays and a log of 2 GiB from among them",
+            ["Seconds", "The longest `status`, ms"],
+            [pruning(allot, watched, loud)],
         )
 
 
@@ -152,9 +179,17 @@ def changes() -> None:
                 "true",
             ),
         }
-        print_costs(
-            "Beside one large change", {title: beside(allot, watched, *each) for title, each in requests.items()}
-        )
+        costs = {title: beside(allot, watched, each) for title, each in requests.items()}
+
+        lines = [{"env": {"lr": n, "seed": n, "model": "vit"}} for n in range(ROWS)]
+        body = write_json(allot.directory / "body.json", [{"changes": {"each": lines}}])
+        post: Arguments = ("--fail", "--silent", "--unix-socket", allot.directory / "home/server.socket", "--json")
+        url = f"http://localhost/api/v1/jobs/{sweep}/update"
+        costs["new lines for that sweep, through the API"] = beside(allot, watched, (*post, f"@{body}", url), "curl")
+        check(allot.json("tasks", f"{sweep}.7")["tasks"][0]["parameters"]["model"] == "vit", "the old lines stayed")
+        run = ("run", "--quiet", "--after", root, "--each", rows, "--", "true")
+        costs["`run --each` of as many rows, until it is found to be blocked"] = beside(allot, watched, run, code=125)
+        print_costs("Beside one large change", costs)
         wait_until("the last follower is blocked", lambda: allot.json("status", root + FOLLOWERS)["blocked_by"])
 
 

@@ -11,6 +11,8 @@ namespace {
 
 using Length = std::uint32_t;
 
+constexpr size_t large_frame = size_t{1} << 20;
+
 std::optional<Length> announced_length(std::string_view bytes) {
   Length length = 0;
   if (bytes.size() < sizeof length) return std::nullopt;
@@ -46,7 +48,11 @@ class FramedLink final : public Link {
       std::string_view rest = buffer.append(bytes);
       for (std::optional<std::string_view> frame; open && (frame = take_frame(rest));) handlers.receive(*frame);
       buffer.erase(0, buffer.size() - rest.size());
-      if (announced_length(buffer) > longest_frame) close();
+      const size_t awaited = announced_length(buffer).value_or(0);
+      if (awaited > longest_frame) return close();
+      // A large frame is not copied again and again as it grows, and its room is not kept.
+      if (awaited > large_frame) buffer.reserve(awaited + large_frame);
+      if (awaited <= large_frame && buffer.capacity() > 4 * large_frame) buffer.shrink_to_fit();
     }
 
     void close() {

@@ -43,16 +43,17 @@ class RangeMap {
     if (after != value) runs.emplace_hint(beyond, range.end, after);
   }
 
-  /// The runs within `range`, cut to it.
-  [[nodiscard]] std::vector<Span> spans(Range range) const {
-    std::vector<Span> found;
+  /// Calls `visit` with the range and value of each run within `range`, cut to it.
+  void for_each(Range range, const auto& visit) const {
     const auto add = [&](TaskIndex first, TaskIndex end, const Value& value) {
       const Range part{std::max(range.first, first), std::min(range.end, end)};
-      if (part.first < part.end) found.push_back({part, value});
+      if (part.first < part.end) visit(part, value);
     };
     if (runs_) {
-      for (auto run = run_at(range.first); run != runs_->end() && run->first < range.end; ++run)
-        add(run->first, std::next(run) == runs_->end() ? range.end : std::next(run)->first, run->second);
+      for (auto next = run_at(range.first); next != runs_->end() && next->first < range.end;) {
+        const auto& [first, value] = *next++;
+        add(first, next == runs_->end() ? range.end : next->first, value);
+      }
     } else if (only_.value == Value{}) {
       add(range.first, range.end, {});
     } else {
@@ -60,7 +61,19 @@ class RangeMap {
       add(only_.range.first, only_.range.end, only_.value);
       add(only_.range.end, range.end, {});
     }
+  }
+
+  [[nodiscard]] std::vector<Span> spans(Range range) const {
+    std::vector<Span> found;
+    for_each(range, [&](Range part, const Value& value) { found.push_back({part, value}); });
     return found;
+  }
+
+  /// The whole run of an index whose value is not the default.
+  [[nodiscard]] Range run_around(TaskIndex index) const {
+    if (!runs_) return only_.range;
+    const auto next = runs_->upper_bound(index);
+    return {std::prev(next)->first, next->first};
   }
 
   /// The lowest index whose value is not the default.
@@ -78,12 +91,12 @@ class RangeMap {
   Boxed<std::map<TaskIndex, Value>> runs_;  // Each lasts until the next.
 };
 
-/// Those that are set.
-inline std::vector<Range> ranges_in(const RangeMap<bool>& map, Range within = every_task) {
+/// Those that are set, or else those that are not.
+inline std::vector<Range> ranges_in(const RangeMap<bool>& map, Range within = every_task, bool wanted = true) {
   std::vector<Range> ranges;
-  for (const auto& [range, is_set] : map.spans(within)) {
-    if (is_set) ranges.push_back(range);
-  }
+  map.for_each(within, [&](Range range, bool is_set) {
+    if (is_set == wanted) ranges.push_back(range);
+  });
   return ranges;
 }
 

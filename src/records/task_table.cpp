@@ -1,18 +1,18 @@
 #include "records/task_table.h"
 
-#include <utility>
+#include <algorithm>
 
 namespace allot {
 
 void TaskTable::set(Range range, const TaskRecord& record) {
   if (range.first >= range.end) return;
-  for (const auto& [part, old] : records_.spans(range)) {
+  records_.for_each(range, [&](Range part, const TaskRecord& old) {
     counts_.at(static_cast<size_t>(old.phase)) -= part.end - part.first;
     counts_.at(static_cast<size_t>(record.phase)) += part.end - part.first;
-  }
+  });
   records_.set(range, record);
   gates_ ? review_ready(range) : ready_.set(range, record.phase == Phase::queued);
-  changed_.set(range, true);
+  changed_.push_back(range);
 }
 
 void TaskTable::set_gate(Gate gate, Range range, bool is_closed) {
@@ -24,25 +24,52 @@ void TaskTable::set_gate(Gate gate, Range range, bool is_closed) {
 
 void TaskTable::review_ready(Range range) {
   Gates& gates = gates_.change();
-  for (const Range part : ranges_in(ready_, range)) gates.ready -= part.end - part.first;
-  for (const auto& [part, record] : records_.spans(range)) ready_.set(part, record.phase == Phase::queued);
-  for (const RangeMap<bool>& closed : gates.closed) {
-    for (const Range part : ranges_in(closed, range)) ready_.set(part, false);
+  const auto count_ready = [&] {
+    std::int64_t total = 0;
+    ready_.for_each(range, [&](Range part, bool is_ready) { total += is_ready ? part.end - part.first : 0; });
+    return total;
+  };
+  gates.ready -= count_ready();
+  ready_.set(range, false);
+  const auto& [held, awaiting] = gates.closed;
+  for (const Range unheld : ranges_in(held, range, false)) {
+    for (const Range open : ranges_in(awaiting, unheld, false)) {
+      records_.for_each(open, [&](Range part, const TaskRecord& record) {
+        if (record.phase == Phase::queued) ready_.set(part, true);
+      });
+    }
   }
-  for (const Range part : ranges_in(ready_, range)) gates.ready += part.end - part.first;
+  gates.ready += count_ready();
 }
 
 std::int64_t TaskTable::count(Phase phase, Range range) const {
   if (range == every_task) return count(phase);
   std::int64_t total = 0;
-  for (const auto& [part, record] : spans(range)) total += record.phase == phase ? part.end - part.first : 0;
+  records_.for_each(
+      range, [&](Range part, const TaskRecord& record) { total += record.phase == phase ? part.end - part.first : 0; });
   return total;
+}
+
+std::vector<Range> TaskTable::changed() const {
+  std::vector<Range> sorted = changed_;
+  std::ranges::sort(sorted, {}, &Range::first);
+  std::vector<Range> merged;
+  for (const Range range : sorted) {
+    if (merged.empty() || merged.back().end < range.first) merged.push_back(range);
+    merged.back().end = std::max(merged.back().end, range.end);
+  }
+  return merged;
 }
 
 std::vector<TaskTable::Span> TaskTable::take_changes() {
   std::vector<Span> changes;
-  for (const Range range : changed()) std::ranges::copy(records_.spans(range), std::back_inserter(changes));
-  changed_ = {};
+  for (const Range range : changed()) {
+    records_.for_each(range, [&](Range part, const TaskRecord& record) {
+      if (!changes.empty() && changes.back().range.end >= part.end) return;
+      changes.push_back({record == TaskRecord{} ? part : records_.run_around(part.first), record});
+    });
+  }
+  forget_changes();
   return changes;
 }
 

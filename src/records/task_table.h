@@ -61,11 +61,13 @@ class TaskTable {
   [[nodiscard]] std::vector<Range> ready() const { return ranges_in(ready_); }
   [[nodiscard]] bool is_behind(Gate gate, TaskIndex index) const { return closed(gate).at(index); }
   [[nodiscard]] std::vector<Range> behind(Gate gate) const { return ranges_in(closed(gate)); }
-  /// What `take_changes` would cover.
-  [[nodiscard]] std::vector<Range> changed() const { return ranges_in(changed_); }
+  /// What was set since the changes were last taken.
+  [[nodiscard]] std::vector<Range> changed() const;
 
-  /// What was set since the last call. Setting these in order on the table as it was then gives it as it is now.
+  /// What was set since the last call, as whole runs, so that the store has no more rows than there are runs. Setting
+  /// these in order on the table as it was then gives it as it is now.
   std::vector<Span> take_changes();
+  void forget_changes() { changed_ = std::vector<Range>(); }
 
  private:
   struct Gates {
@@ -79,7 +81,7 @@ class TaskTable {
   RangeMap<TaskRecord> records_;
   RangeMap<bool> ready_;
   Boxed<Gates> gates_;
-  RangeMap<bool> changed_;
+  std::vector<Range> changed_;
   std::array<std::int64_t, static_cast<size_t>(Phase::cancelled) + 1> counts_{};  // That of `absent` means nothing.
 };
 

@@ -106,7 +106,7 @@ class Server {
   Sessions sessions_;
   Trends trends_{state_.clock, store_.trends, [this] { trigger_.run_by(at_once); }};
   Statistics statistics_{state_, nodes_, health_, trends_};
-  JobPruner pruner_{state_, hooks_.pruned};
+  JobPruner pruner_{state_, jobs_, hooks_.pruned};
   Cycle cycle_;
   std::unique_ptr<Alarm> returns_;  // Ends the wait for the last server's agents.
   std::unique_ptr<Alarm> idle_;

@@ -19,11 +19,6 @@ void FileStore::put_outputs(JobId job, const std::string& user, const TaskOutput
                    outputs.manifest, outputs.files, outputs.size, user);
 }
 
-void FileStore::remove(JobId job) {
-  database_.change("DELETE FROM inputs WHERE job = ?", job);
-  database_.change("DELETE FROM outputs WHERE job = ?", job);
-}
-
 void FileStore::remove_unused_snapshots(Time now) {
   database_.change("DELETE FROM snapshots WHERE kept_until < ? AND manifest NOT IN (SELECT manifest FROM inputs)", now);
 }

@@ -15,7 +15,6 @@ class FileStore {
   void put_inputs(JobId job, const std::string& manifest);
   /// In place of the task's earlier ones.
   void put_outputs(JobId job, const std::string& user, const TaskOutputs& outputs);
-  void remove(JobId job);
   void remove_unused_snapshots(Time now);
 
   [[nodiscard]] bool has_snapshot(const std::string& user, const std::string& manifest) const;

@@ -16,8 +16,6 @@ void GapStore::put(JobId job, AttemptId attempt, const LogGap& gap) {
   database_.change("REPLACE INTO log_gaps VALUES (?, ?, ?, ?, ?)", job, attempt, gap.first, gap.beyond, gap.reason);
 }
 
-void GapStore::remove(JobId job) { database_.change("DELETE FROM log_gaps WHERE job = ?", job); }
-
 std::optional<LogGap> GapStore::next(JobId job, AttemptId attempt, std::int64_t position) const {
   return read_gap(database_.query(
       "SELECT first, beyond, reason FROM log_gaps WHERE job = ? AND attempt = ? AND (beyond IS NULL OR beyond > ?) "

@@ -20,7 +20,6 @@ class GapStore {
 
   /// Replaces one that begins at the same place.
   void put(JobId job, AttemptId attempt, const LogGap& gap);
-  void remove(JobId job);
 
   /// The first that does not end by `position`.
   [[nodiscard]] std::optional<LogGap> next(JobId job, AttemptId attempt, std::int64_t position) const;

@@ -30,7 +30,7 @@ std::vector<AttemptRecord> read_attempts(Rows rows) {
 
 void HistoryStore::record(const Changes& changes) {
   for (const Changes::Assignment& assignment : changes.assignments) record(assignment);
-  for (const ReservationRecord& destination : changes.destinations) put(destination);
+  for (const ReservationRecord& destination : changes.destinations) put(destination, 0);
   for (const Changes::Stop& stop : changes.stops)
     database_.change("UPDATE attempts SET stopping = ? WHERE id = ?", stop.attempt.stopping, stop.attempt.id);
   for (const Changes::End& end : changes.ends) record(end);
@@ -52,20 +52,22 @@ std::vector<UseRecord> HistoryStore::uses() const {
   return uses;
 }
 
-void HistoryStore::put(const ReservationRecord& record) {
+void HistoryStore::put(const ReservationRecord& record, size_t new_attempts) {
   database_.change(
       "INSERT INTO reservations (id, job, first_task, option, node, job_group, claim, device_ids, since, by_model, "
-      "scope_position, is_destination, reason) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) "
-      "ON CONFLICT DO UPDATE SET since = excluded.since, is_destination = excluded.is_destination",
+      "scope_position, is_destination, reason, attempts) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) "
+      "ON CONFLICT DO UPDATE SET since = excluded.since, is_destination = excluded.is_destination, "
+      "attempts = attempts + excluded.attempts",
       record.id, record.job, record.task, record.option, record.node, record.group, record.claim, record.device_ids,
-      record.since, record.by_model, record.scope_position, record.is_destination, record.reason);
+      record.since, record.by_model, record.scope_position, record.is_destination, record.reason, new_attempts);
 }
 
 void HistoryStore::record(const Changes::Assignment& assignment) {
   if (assignment.opened) {
-    put(*assignment.opened);
+    put(*assignment.opened, assignment.attempts.size());
   } else {
-    database_.change("UPDATE reservations SET since = ? WHERE id = ?", assignment.since, assignment.reservation);
+    database_.change("UPDATE reservations SET since = ?, attempts = attempts + ? WHERE id = ?", assignment.since,
+                     assignment.attempts.size(), assignment.reservation);
   }
   for (const Attempt& attempt : assignment.attempts) {
     database_.change("INSERT INTO attempts VALUES (?, ?, ?, ?, ?, ?, NULL, NULL)", attempt.id, attempt.job,
@@ -75,7 +77,7 @@ void HistoryStore::record(const Changes::Assignment& assignment) {
 
 void HistoryStore::record(const Changes::End& end) {
   if (end.outcome.ending == Ending::unstarted) {
-    database_.change("DELETE FROM attempts WHERE id = ?", end.attempt.id);
+    remove_attempt(end.attempt.id);
   } else {
     database_.change("UPDATE attempts SET outcome = ? WHERE id = ?", end.outcome, end.attempt.id);
   }
@@ -86,18 +88,18 @@ void HistoryStore::add_attempts_elsewhere(const HandoverRecord& handover, const 
                                           std::optional<size_t> option) {
   for (const Attempt& attempt : handover.attempts) {
     database_.change(
-        "INSERT INTO reservations (id, job, first_task, option, node, job_group, claim, device_ids, since, released) "
-        "VALUES (?, ?, ?, ?, ?, 0, '{}', '[]', ?, 1)",
+        "INSERT INTO reservations (id, job, first_task, option, node, job_group, claim, device_ids, since, released, "
+        "attempts) VALUES (?, ?, ?, ?, ?, 0, '{}', '[]', ?, 1, 1)",
         attempt.id, handover.job, attempt.task, option, node, handover.started_at);
     database_.change("INSERT INTO attempts VALUES (?1, ?2, ?3, ?4, ?1, ?5, NULL, NULL)", attempt.id, handover.job,
                      attempt.task, attempt.number, attempt.stopping);
   }
 }
 
-std::vector<AttemptId> HistoryStore::remove_attempts(JobId job, size_t limit) {
-  auto ids = database_.values<AttemptId>("SELECT id FROM attempts WHERE job = ? ORDER BY id LIMIT ?", job, limit);
-  if (!ids.empty()) database_.change("DELETE FROM attempts WHERE job = ? AND id <= ?", job, ids.back());
-  return ids;
+void HistoryStore::remove_attempt(AttemptId id) {
+  database_.change(
+      "UPDATE reservations SET attempts = attempts - 1 WHERE id = (SELECT reservation FROM attempts WHERE id = ?)", id);
+  database_.change("DELETE FROM attempts WHERE id = ?", id);
 }
 
 void HistoryStore::end_attempts(JobId job, const Outcome& outcome) {

@@ -46,8 +46,7 @@ class HistoryStore {
   void add_attempts_elsewhere(const HandoverRecord& handover, const std::string& node, std::optional<size_t> option);
   /// Ends the job's open attempts, and releases the reservations that this leaves without any.
   void end_attempts(JobId job, const Outcome& outcome);
-  /// Removes at most so many of the job's attempts, and returns them.
-  std::vector<AttemptId> remove_attempts(JobId job, size_t limit);
+  void remove_attempt(AttemptId id);
   void put_claim(ReservationId id, const Claim& claim);
   void put_ports(ReservationId id, const std::vector<int>& ports);
   void put_used(AttemptId id, const Used& used);
@@ -71,7 +70,7 @@ class HistoryStore {
                                                     size_t count) const;
 
  private:
-  void put(const ReservationRecord& record);
+  void put(const ReservationRecord& record, size_t new_attempts);
   void record(const Changes::Assignment& assignment);
   void record(const Changes::End& end);
 

@@ -51,8 +51,7 @@ Bytes size_in_store(const DefinitionRow& row, const Strings& pages, const Job& j
   size_t size = state + run * job.indices.size();
   for (const std::string* text : {&row.name, &row.options, &row.command, &row.document, &row.details})
     size += text->size();
-  for (const std::string& page : pages) size += page.size();
-  return static_cast<Bytes>(size);
+  return static_cast<Bytes>(size) + ParameterStore::size_of(pages);
 }
 
 JobId JobStore::reserve_ids(size_t count) {
@@ -85,7 +84,7 @@ void JobStore::record(const Changes::JobUpdate& update, Time now) {
 void JobStore::give_up(JobId id, const std::string& defect, Time now) {
   Changes::JobUpdate update{.id = id, .state = State::failed, .progress = {.submitted_at = now}};
   TaskTable table = tasks_.table(id);
-  table.take_changes();
+  table.forget_changes();
   for (const auto& [range, task] : table.spans()) {
     if (task.phase == Phase::queued || task.phase == Phase::resting || task.phase == Phase::assigned)
       table.set(range, task.in(Phase::failed));
@@ -104,16 +103,6 @@ void JobStore::give_up(JobId id, const std::string& defect, Time now) {
 void JobStore::put_cancellation(JobId id, Range tasks, const Cancellation& cancellation) {
   database_.change("INSERT INTO cancellations VALUES (?, ?, ?, ?, ?, ?)", id, tasks.first, tasks.end, cancellation.by,
                    cancellation.reason, cancellation.at);
-}
-
-void JobStore::remove(JobId id) {
-  database_.change("DELETE FROM cancellations WHERE job = ?", id);
-  tasks_.remove(id);
-  ParameterStore(database_).remove(id);
-  NotificationStore(database_).remove(id);
-  FileStore(database_).remove(id);
-  database_.change("DELETE FROM jobs WHERE id = ?", id);
-  database_.change("DELETE FROM definitions WHERE job = ?", id);
 }
 
 Definition JobStore::definition(JobId id) const {
@@ -201,18 +190,6 @@ std::vector<JobId> JobStore::unrecorded(SubmissionId submission) const {
   return database_.values<JobId>(
       "SELECT job FROM definitions LEFT JOIN jobs ON id = job WHERE submission = ? AND id IS NULL ORDER BY job",
       submission);
-}
-
-std::vector<JobId> JobStore::prunable(Time ended_before, size_t limit) const {
-  constexpr auto sql = R"sql(
-    WITH RECURSIVE needed(id) AS (
-      SELECT CAST(json_extract(record, '$.job') AS INTEGER) FROM handovers
-      UNION SELECT job FROM notifications WHERE problem IS NULL
-      UNION SELECT id FROM jobs JOIN definitions ON job = id
-        WHERE prerequisites != '[]' AND (ended_at IS NULL OR ended_at >= ?1)
-      UNION SELECT CAST(value ->> 'on' AS INTEGER) FROM needed JOIN definitions ON job = needed.id, json_each(prerequisites))
-    SELECT id FROM jobs WHERE ended_at < ?1 AND id NOT IN needed ORDER BY id DESC LIMIT ?2)sql";
-  return database_.values<JobId>(sql, ended_before, limit);
 }
 
 }  // namespace allot

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "records/changes.h"
-#include "store/notification_store.h"
 #include "store/parameter_store.h"
 #include "store/submission_store.h"
 #include "store/task_store.h"
@@ -105,8 +104,6 @@ class JobStore {
   void put_cancellation(JobId id, Range tasks, const Cancellation& cancellation);
   /// Fails the tasks that have not ended, and the job.
   void give_up(JobId id, const std::string& defect, Time now);
-  /// With its tasks. Its attempts have to go first.
-  void remove(JobId id);
 
   [[nodiscard]] Definition definition(JobId id) const;
   [[nodiscard]] std::string time_source(JobId id) const;
@@ -125,8 +122,6 @@ class JobStore {
   [[nodiscard]] std::vector<JobId> unfinished() const;
   /// Those that are defined, and have no state yet.
   [[nodiscard]] std::vector<JobId> unrecorded(SubmissionId submission) const;
-  /// Old jobs that may be removed: no job that stays runs after them, and no engine still holds anything of them.
-  [[nodiscard]] std::vector<JobId> prunable(Time ended_before, size_t limit) const;
 
  private:
   Database& database_;

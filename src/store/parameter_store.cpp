@@ -5,6 +5,7 @@ namespace {
 
 /// The migration to format 2 has this number too.
 constexpr TaskIndex lines_in_a_page = 256;
+constexpr int pages_removed_at_once = 20;
 
 }  // namespace
 
@@ -20,20 +21,55 @@ Strings ParameterStore::pages_of(const Tree& document) {
   return pages;
 }
 
-void ParameterStore::put(JobId job, size_t number, const std::string& page) {
-  database_.change("REPLACE INTO parameters VALUES (?, ?, ?)", job, number, page);
+Bytes ParameterStore::size_of(const Strings& pages) {
+  Bytes size = 0;
+  for (const std::string& page : pages) size += std::ssize(page);
+  return size;
+}
+
+void ParameterStore::put(JobId job, size_t number, const std::string& page, Edition edition) {
+  database_.change("INSERT INTO parameters VALUES (?, ?, ?, ?)", job, edition, number, page);
+}
+
+Edition ParameterStore::begin_edition(JobId job) {
+  database_.change("INSERT INTO editions VALUES (?, 0, 1) ON CONFLICT DO UPDATE SET newest = newest + 1", job);
+  return database_.value<Edition>("SELECT newest FROM editions WHERE job = ?", job).value_or(Edition{});
+}
+
+Edition ParameterStore::exchange_edition(JobId job, Edition edition) {
+  const Edition former = edition_of(job);
+  database_.change("UPDATE editions SET current = ? WHERE job = ?", edition, job);
+  return former;
+}
+
+bool ParameterStore::remove_some(JobId job, Edition edition) {
+  database_.change(
+      "DELETE FROM parameters WHERE rowid IN (SELECT rowid FROM parameters WHERE job = ? AND edition = ? LIMIT ?)", job,
+      edition, pages_removed_at_once);
+  return database_.rows_changed() == pages_removed_at_once;
+}
+
+void ParameterStore::remove_spare_editions() {
+  database_.change(
+      "DELETE FROM parameters WHERE rowid IN "
+      "(SELECT p.rowid FROM editions CROSS JOIN parameters p USING (job) WHERE edition != current)");
+}
+
+Edition ParameterStore::edition_of(JobId job) const {
+  return database_.value<Edition>("SELECT current FROM editions WHERE job = ?", job).value_or(Edition{});
 }
 
 std::map<TaskIndex, Tree> ParameterStore::page_with(JobId job, TaskIndex task) const {
-  constexpr auto sql = "SELECT lines FROM parameters WHERE job = ? AND page = ? AND json_valid(lines)";
-  Tree page = database_.value<Tree>(sql, job, task / lines_in_a_page).value_or(Tree::map());
+  constexpr auto sql = "SELECT lines FROM parameters WHERE job = ? AND edition = ? AND page = ? AND json_valid(lines)";
+  Tree page = database_.value<Tree>(sql, job, edition_of(job), task / lines_in_a_page).value_or(Tree::map());
   std::map<TaskIndex, Tree> lines;
   for (Tree& line : page.children()) lines.emplace(leading_number(line.key()).value_or(0), std::move(line));
   return lines;
 }
 
 TaskIndex ParameterStore::count(JobId job) const {
-  const auto last = database_.value<TaskIndex>("SELECT page FROM parameters WHERE job = ? ORDER BY page DESC", job);
+  const auto last = database_.value<TaskIndex>(
+      "SELECT page FROM parameters WHERE job = ? AND edition = ? ORDER BY page DESC", job, edition_of(job));
   const std::map<TaskIndex, Tree> lines = page_with(job, last.value_or(0) * lines_in_a_page);
   if (lines.empty()) reject("the last lines of 'each' are missing");
   return lines.rbegin()->first + 1;

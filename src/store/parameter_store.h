@@ -6,6 +6,9 @@
 
 namespace allot {
 
+/// A job's lines are submitted as edition 0. New ones get another, so they can be stored over several commits.
+enum class Edition : std::int64_t {};
+
 /// The lines of each job's `each`, in pages, so that one task's are found at once. The job's document has only a
 /// sample.
 class ParameterStore {
@@ -14,8 +17,16 @@ class ParameterStore {
 
   /// Those of a job's document, ready to be stored. Any thread may call it.
   static Strings pages_of(const Tree& document);
-  void put(JobId job, size_t number, const std::string& page);
-  void remove(JobId job) { database_.change("DELETE FROM parameters WHERE job = ?", job); }
+  static Bytes size_of(const Strings& pages);
+  void put(JobId job, size_t number, const std::string& page, Edition edition = {});
+  /// One that the job has never had, and that does not count yet.
+  Edition begin_edition(JobId job);
+  /// Makes it the one that counts, and returns the one that did.
+  Edition exchange_edition(JobId job, Edition edition);
+  /// Removes a few pages, and says whether any may be left.
+  bool remove_some(JobId job, Edition edition);
+  /// Removes the editions that do not count, which a crash may have left.
+  void remove_spare_editions();
 
   /// The line of this task and those of its neighbours, by index. Empty if the job has no `each`, or they are damaged.
   [[nodiscard]] std::map<TaskIndex, Tree> page_with(JobId job, TaskIndex task) const;
@@ -23,6 +34,8 @@ class ParameterStore {
   [[nodiscard]] TaskIndex count(JobId job) const;
 
  private:
+  [[nodiscard]] Edition edition_of(JobId job) const;
+
   Database& database_;
 };
 

@@ -234,10 +234,21 @@ ALTER TABLE definitions ADD COLUMN details TEXT NOT NULL DEFAULT '{}';
 -- The lines of `each`, as pages that map 256 indices to their lines. They outlast the erasure of the job's `env`.
 CREATE TABLE parameters (
   job INTEGER NOT NULL,
+  edition INTEGER NOT NULL,
   page INTEGER NOT NULL,
   lines TEXT NOT NULL,
-  PRIMARY KEY (job, page)
+  PRIMARY KEY (job, edition, page)
 ) STRICT;
+-- Which edition of its lines counts, for a job that was given new ones. For any other it is 0.
+CREATE TABLE editions (job INTEGER PRIMARY KEY, current INTEGER NOT NULL, newest INTEGER NOT NULL) STRICT;
+
+-- Jobs that were pruned, and still have rows in other tables.
+CREATE TABLE removed_jobs (job INTEGER PRIMARY KEY) STRICT;
+-- How many attempts refer to it. They may be of several jobs.
+ALTER TABLE reservations ADD COLUMN attempts INTEGER NOT NULL DEFAULT 0;
+UPDATE reservations SET attempts = counted.number
+  FROM (SELECT reservation, count(*) AS number FROM attempts GROUP BY reservation) AS counted WHERE id = reservation;
+CREATE INDEX empty_reservations ON reservations (id) WHERE released AND attempts = 0;
 
 -- What an attempt has used so far. Once it has ended, that is in its outcome.
 ALTER TABLE attempts ADD COLUMN used TEXT;
@@ -275,7 +286,8 @@ UPDATE definitions SET
   prerequisites = (SELECT json_group_array(json_object('on', value)) FROM json_each(prerequisites))
 WHERE json_valid(document) AND json_valid(prerequisites);
 INSERT INTO parameters
-  SELECT job, key / 256, json_group_object(CAST(key AS TEXT), json(value)) FROM definitions, json_each(document, '$.each')
+  SELECT job, 0, key / 256, json_group_object(CAST(key AS TEXT), json(value))
+  FROM definitions, json_each(document, '$.each')
   WHERE json_valid(document) AND json_type(document, '$.each') = 'array' GROUP BY job, key / 256;
 )sql"};
 

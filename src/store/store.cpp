@@ -29,14 +29,6 @@ void Store::require_room(Bytes size) const {
     fail("the server's disk is too full to store {} more, so nothing was changed", format_rough_size(size));
 }
 
-void Store::remove_leftovers(Time ended_before) {
-  database_.change("DELETE FROM reservations WHERE released AND id NOT IN (SELECT reservation FROM attempts)");
-  database_.change("DELETE FROM submissions WHERE id NOT IN (SELECT submission FROM definitions)");
-  database_.change(
-      "DELETE FROM environments WHERE NOT EXISTS (SELECT 1 FROM submissions WHERE environment = environments.id)");
-  database_.change("DELETE FROM pilots WHERE ended_at < ?", ended_before);
-}
-
 std::shared_ptr<StoreCopy> Store::begin_copy() {
   if (!copy_.expired()) fail("another backup is being made");
   auto copy = std::make_shared<StoreCopy>(database_);

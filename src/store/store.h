@@ -7,6 +7,7 @@
 #include "store/node_store.h"
 #include "store/notification_store.h"
 #include "store/parameter_store.h"
+#include "store/prune_store.h"
 #include "store/setting_store.h"
 #include "store/speed_store.h"
 #include "store/sqlite/store_copy.h"
@@ -44,6 +45,7 @@ class Store {
   TokenStore tokens{database_};
   GapStore log_gaps{database_};
   TrendStore trends{database_};
+  PruneStore pruning{database_};
 
   /// Stores what the scheduler has decided.
   void record(const Changes& changes, Time now);
@@ -62,8 +64,6 @@ class Store {
   void commit() { database_.commit(); }
   /// Commits, and leaves nothing of what was erased in any file.
   void scrub() { database_.scrub(); }
-  /// Removes what only removed jobs referred to, and old pilots.
-  void remove_leftovers(Time ended_before);
   /// Throws a Failure while the last is still kept, since all have the same path.
   std::shared_ptr<StoreCopy> begin_copy();
 

@@ -27,12 +27,16 @@ void SubmissionStore::set_stage(SubmissionId id, SubmissionStage stage) {
 
 void SubmissionStore::remove_incomplete() {
   for (const SubmissionId id : in_stage(SubmissionStage::storing)) {
-    erase_environment(id);
     database_.change("DELETE FROM parameters WHERE job IN (SELECT job FROM definitions WHERE submission = ?)", id);
     database_.change("DELETE FROM inputs WHERE job IN (SELECT job FROM definitions WHERE submission = ?)", id);
     database_.change("DELETE FROM definitions WHERE submission = ?", id);
-    database_.change("DELETE FROM submissions WHERE id = ?", id);
+    remove(id);
   }
+}
+
+void SubmissionStore::remove(SubmissionId id) {
+  erase_environment(id);
+  database_.change("DELETE FROM submissions WHERE id = ?", id);
 }
 
 void SubmissionStore::erase_env(SubmissionId id, JobSpan jobs) {

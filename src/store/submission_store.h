@@ -44,6 +44,8 @@ class SubmissionStore {
   void set_stage(SubmissionId id, SubmissionStage stage);
   /// Removes those in the stage `storing`, with their definitions.
   void remove_incomplete();
+  /// For one that has no job left.
+  void remove(SubmissionId id);
   /// Erases `env` from the documents of these of its jobs.
   void erase_env(SubmissionId id, JobSpan jobs);
   void erase_environment(SubmissionId id);

@@ -34,8 +34,6 @@ void TaskStore::put(JobId job, Range range, const TaskRecord& task) {
                    task.attempts, task.failures, task.escalation.memory, task.escalation.option, task.losses);
 }
 
-void TaskStore::remove(JobId job) { database_.change("DELETE FROM task_runs WHERE job = ?", job); }
-
 std::optional<TaskStore::Span> TaskStore::run_at(JobId job, TaskIndex index) const {
   static const std::string sql = select_runs + "WHERE job = ? AND first <= ? ORDER BY first DESC LIMIT 1";
   Rows rows = database_.query(sql, job, index);

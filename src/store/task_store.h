@@ -16,7 +16,6 @@ class TaskStore {
   explicit TaskStore(Database& database) : database_(database) {}
 
   void set(JobId job, const Span& span);
-  void remove(JobId job);
 
   [[nodiscard]] TaskTable table(JobId job) const;
   /// It takes time in proportion to the range.

@@ -2,6 +2,8 @@
 
 import contextlib
 import json
+import re
+import signal
 import socket
 import sqlite3
 
@@ -190,3 +192,75 @@ def test_a_change_of_a_sweep_is_checked_against_every_line_and_can_replace_them(
     allot("update", job, "--begin", "now")
     allot("wait", job, code=1)
     assert allot("logs", f"{job}.599").stdout == "w599\n"
+
+
+def stored_pages(allot):
+    allot("server", "stop")
+    with contextlib.closing(sqlite3.connect(allot.home / "state.sqlite")) as store:
+        return store.execute("SELECT count(*) FROM parameters").fetchone()[0]
+
+
+@pytest.mark.parametrize("action", ["update", "retry"])
+def test_many_new_lines_replace_all_of_the_old_or_none(allot, api, action):
+    count = 256 * 100
+    job = submit_sweep(allot, count)
+    if action == "retry":
+        allot("cancel", job)
+
+    def change(lines, **options):
+        return api(f"jobs/{job}/{action}", {"changes": {"each": lines}}, **options)
+
+    def ends():
+        return [allot.tasks(f"{job}.{index}")[0]["parameters"]["x"] for index in (0, count - 1)]
+
+    lines = [{"env": {"x": f"w{n}"}} for n in range(count)]
+    assert "has no value" in str(change([*lines[1:], {"env": {"x": None}}], status=400))
+    assert "only if its job has none" in str(change([*lines[1:], {"command": "true"}], status=400))
+    assert "which tasks" in str(change(lines[1:], status=400))
+    assert ends() == ["v0", "z"]
+    assert change(lines)["parameter_names"] == ["x"]
+    assert ends() == ["w0", f"w{count - 1}"]
+    assert stored_pages(allot) == 100
+    assert ends() == ["w0", f"w{count - 1}"]
+
+
+def test_new_lines_that_a_crash_left_half_stored_do_not_count(box):
+    job = submit_sweep(box, 600)
+    kill(box.server_pid())
+    with contextlib.closing(sqlite3.connect(box.home / "state.sqlite")) as store, store:
+        store.execute("INSERT INTO editions VALUES (?, 0, 1)", [job])
+        store.execute("INSERT INTO parameters SELECT job, 1, page, replace(lines, 'v0', 'new') FROM parameters LIMIT 2")
+    assert box.tasks(f"{job}.0")[0]["parameters"] == {"x": "v0"}
+    assert stored_pages(box) == 3
+
+
+def test_a_run_of_a_large_sweep_prints_from_its_first_task_on_or_is_refused(box):
+    rows = box.write("rows.csv", "n,padding\n" + "".join(f"{n},{'x' * 10_000}\n" for n in range(40)))
+    assert box.shell("echo $n", "-d", "gpu", "--each", rows).stdout.split() == [str(n) for n in range(40)]
+    assert "could ever fit" in box.shell("true", "-d", NEVER, "--each", rows, code=125).stderr
+
+
+@pytest.mark.parametrize("farewell", ["hanging up", "an interrupt"])
+def test_a_run_that_is_given_up_while_its_sweep_is_stored_is_cancelled(box, farewell):
+    def ask(connection, protocol):
+        connection.connect(str(box.home / "server.socket"))
+        head = f"GET /api/v1/run HTTP/1.1\r\nHost: x\r\nConnection: upgrade\r\nUpgrade: {protocol}\r\n\r\n"
+        connection.sendall(head.encode())
+        return connection.recv(4096).decode()
+
+    def framed(kind, fields):
+        frame = f"{kind} {json.dumps(fields)}\n".encode()
+        return len(frame).to_bytes(4, "big") + frame
+
+    with socket.socket(socket.AF_UNIX) as connection:
+        protocol = re.search(r"which speaks (\S+)", ask(connection, "none"))[1]
+    job = {"command": ["true"], "begin": "1h", "each": [{"env": {"x": n}} for n in range(20_000)]}
+    with socket.socket(socket.AF_UNIX) as connection:
+        ask(connection, protocol)
+        request = framed("attach", {"submission": {"jobs": [{"job": job}], "context": {"directory": "/"}}})
+        if farewell == "hanging up":
+            connection.sendall(request)
+        else:
+            connection.sendall(request + framed("signal", {"number": signal.SIGINT}))
+            assert b'finished {"exit_code":130' in connection.makefile("rb").read()
+    eventually(lambda: [job["state"] for job in box.json("jobs")["jobs"]] == ["cancelled"])

@@ -43,6 +43,7 @@ CASES = {
     "hcl_width": (nomad('a40 = format("%999999999999d", 1)'), "convert {}", "format"),
     "endless": ("", "convert /dev/zero", "256MiB"),
     "array": ("{command: x, array: 0-999999999999}", "convert {}", "10000000"),
+    "grid": ("{command: x, grid: {a: [" + "1," * 50_001 + "]}}", "convert {}", "50000"),
     "replicas": ("{command: x, ranks: 4096, replicas: 10000000}", "convert {}", "10000000"),
     "ranks": ("{command: x, ranks: 1000000000}", "convert {}", "4096"),
     "request": ("{command: x, devices: " + "gpu else " * 10**6 + "none}", "convert {}", "65536"),

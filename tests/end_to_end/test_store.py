@@ -11,7 +11,18 @@ import pytest
 from driver import ONE_GPU, ROOT, UNTIL_GO, Allot, alive, eventually, kill
 
 OLD_STORES = sorted((ROOT / "tests/store").glob("format-*.sql"))
-TABLES = ["jobs", "definitions", "attempts", "task_runs", "reservations", "submissions", "environments"]
+TABLES = [
+    "jobs",
+    "definitions",
+    "attempts",
+    "task_runs",
+    "reservations",
+    "submissions",
+    "environments",
+    "parameters",
+    "log_gaps",
+    "removed_jobs",
+]
 
 
 @contextlib.contextmanager
@@ -187,8 +198,17 @@ def test_a_backup_of_a_busy_server_is_private_and_can_be_gone_on_from(box, other
     other("wait", ended, running, waiting)
 
 
+def rows_left(allot):
+    copy = allot.directory / "copy"
+    copy.unlink(missing_ok=True)
+    allot("server", "backup", copy)
+    with contextlib.closing(sqlite3.connect(copy)) as store:
+        return [store.execute(f"SELECT count(*) FROM {table}").fetchone()[0] for table in TABLES]
+
+
 def test_old_jobs_go_with_their_logs_unless_one_that_stays_runs_after_them(box):
-    old, first = box.submit("echo old", "-d", "gpu", "--array", "1-1100"), box.submit("echo first")
+    old = box.submit("echo old", "-d", "gpu", "--array", "1-1100")
+    first = box.submit("echo first", "--each", box.write("rows.csv", "x\n1\n"))
     second = box.submit("true", "--after", first)
     many = box("submit", box.write("many.jsonl", (json.dumps({"command": ["true"]}) + "\n") * 1100)).stdout.split()
     waiting, recent = box.submit("true", "-d", "tpu", "--after", second), box.submit("echo recent")
@@ -198,6 +218,7 @@ def test_old_jobs_go_with_their_logs_unless_one_that_stays_runs_after_them(box):
         box("server", "stop")
         with store_of(box) as store:
             store.execute("UPDATE jobs SET ended_at = ended_at - 3 * 86400000 WHERE id != ?", [but])
+            store.execute("REPLACE INTO log_gaps VALUES (?, 0, 0, 1, 'the disk was full')", [first])
         box.rehearse(ONE_GPU, *flags)
 
     age_and_start(but=recent)
@@ -205,13 +226,41 @@ def test_old_jobs_go_with_their_logs_unless_one_that_stays_runs_after_them(box):
     assert "at least 1h" in box("server", "restart", "--keep", "5m", code=2).stderr
     age_and_start("--keep", "2d", but=recent)
     eventually(lambda: listed(box) == [first, second, waiting, recent])
-    assert sorted(path.name for path in (box.home / "logs").iterdir()) == sorted([first, recent])
+    eventually(lambda: sorted(path.name for path in (box.home / "logs").iterdir()) == sorted([first, recent]))
     assert "there is no job" in box("logs", old, code=2).stderr
 
     box("cancel", waiting)
     age_and_start("--keep", "2d")
-    eventually(lambda: listed(box) == [])
+    eventually(lambda: listed(box) == [] and not any(rows_left(box)))
+    assert int(box.submit("true")) == int(recent) + 1, "an id is never used again"
+
+
+def prune(allot, jobs):
+    allot("server", "stop")
+    with store_of(allot) as store:
+        store.executemany("UPDATE jobs SET ended_at = 0 WHERE id = ?", [[job] for job in jobs])
+    allot.rehearse(ONE_GPU, "--keep", "1h")
+
+
+def test_a_reservation_that_short_jobs_shared_outlasts_the_first_of_them(box):
+    short = json.dumps({"command": ["true"], "devices": "gpu"}) + "\n"
+    jobs = box("submit", box.write("many.jsonl", short * 300)).stdout.split()
+    box("wait", *jobs)
     box("server", "stop")
     with store_of(box) as store:
-        assert [store.execute(f"SELECT count(*) FROM {table}").fetchone() for table in TABLES] == [(0,)] * len(TABLES)
-    assert int(box.submit("true")) == int(recent) + 1, "an id is never used again"
+        query = "SELECT max(a.job) FROM attempts a JOIN reservations r ON r.id = reservation WHERE a.job != r.job"
+        (guest,) = map(str, store.execute(query).fetchone())
+    prune(box, set(jobs) - {guest})
+    eventually(lambda: listed(box) == [guest] and len(list(box.home.glob("logs/*"))) <= 1)
+    assert [(task["node"], task["exit_code"]) for task in box.tasks(guest)] == [("box", 0)]
+
+
+def test_a_large_log_goes_too_and_a_job_that_an_older_one_runs_after_stays(box):
+    older, newer = box.submit("true", "-d", "tpu"), box.submit("false")
+    loud = box.submit("head -c 40000000 /dev/zero")
+    box("wait", loud)
+    box("wait", newer, code=1)
+    box("update", older, "--after", newer)
+    prune(box, [newer, loud])
+    eventually(lambda: not (box.home / "logs" / loud).exists())
+    assert listed(box) == [older, newer]

@@ -181,10 +181,17 @@ CREATE TABLE task_progress (
 ALTER TABLE definitions ADD COLUMN details TEXT NOT NULL DEFAULT '{}';
 CREATE TABLE parameters (
   job INTEGER NOT NULL,
+  edition INTEGER NOT NULL,
   page INTEGER NOT NULL,
   lines TEXT NOT NULL,
-  PRIMARY KEY (job, page)
+  PRIMARY KEY (job, edition, page)
 ) STRICT;
+CREATE TABLE editions (job INTEGER PRIMARY KEY, current INTEGER NOT NULL, newest INTEGER NOT NULL) STRICT;
+CREATE TABLE removed_jobs (job INTEGER PRIMARY KEY) STRICT;
+ALTER TABLE reservations ADD COLUMN attempts INTEGER NOT NULL DEFAULT 0;
+UPDATE reservations SET attempts = counted.number
+  FROM (SELECT reservation, count(*) AS number FROM attempts GROUP BY reservation) AS counted WHERE id = reservation;
+CREATE INDEX empty_reservations ON reservations (id) WHERE released AND attempts = 0;
 ALTER TABLE attempts ADD COLUMN used TEXT;
 CREATE TABLE snapshots (
   user TEXT NOT NULL,

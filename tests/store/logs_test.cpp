@@ -157,8 +157,6 @@ TEST_F(Log, AGapIsMarkedOnceAndTheLogGoesOnAfterIt) {
   EXPECT_EQ(read(), "one " + mark("so") + "ten ");
   EXPECT_EQ(read(Channel::err), mark("so"));
   EXPECT_EQ(logs->notice_for(job), "some of its output is left out, since so");
-  logs->remove(job);
-  EXPECT_EQ(read() + logs->notice_for(job), "");
 }
 
 TEST_F(Log, ALossOfPowerInTheMiddleOfAPieceIsMarked) {

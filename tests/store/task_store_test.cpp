@@ -53,5 +53,19 @@ TEST(TaskStore, AgreesWithATableAndWithAPlainMap) {
   }
 }
 
+TEST(TaskStore, TasksThatEndAlikeShareARowThoughTheyEndOneByOne) {
+  const Scratch scratch;
+  Store store(scratch.path() / "state");
+  TaskTable table;
+  table.set({0, 100}, {Phase::queued});
+  for (TaskIndex task = 0; task < 100; ++task) {
+    for (const Phase phase : {Phase::assigned, task == 40 ? Phase::failed : Phase::succeeded}) {
+      table.set(Range::only(task), {phase, 1});
+      for (const TaskTable::Span& span : table.take_changes()) store.tasks.set(JobId{1}, span);
+    }
+  }
+  EXPECT_EQ(store.tasks.runs(JobId{1}, every_task, {}, 100).size(), 3);
+}
+
 }  // namespace
 }  // namespace allot

@@ -36,7 +36,7 @@ void Dependencies::set(LiveJob& live, std::vector<Awaited> prerequisites) {
     if (other != jobs_.end() && (is_each || on.task)) fates = fates_of(other->second, on.tasks());
     if (is_each) {
       waits.each[on.job];
-      for (const auto& [tasks, fate] : fates.spans(every_task)) note(edge, tasks, fate);
+      fates.for_each(every_task, [&](Range tasks, const Fate& fate) { note(edge, tasks, fate); });
     } else {
       waits.unmet.insert(prerequisite);
       Fate fate = other != jobs_.end() && !on.task ? fate_of(other->second) : fates.at(on.task.value_or(0));
@@ -83,8 +83,9 @@ bool Dependencies::note(const Edge& edge, const Fate& fate) {
 bool Dependencies::note(const Edge& edge, Range tasks, const Fate& fate) {
   Waits& waits = waits_.at(edge.second);
   Fates& known = waits.each.at(edge.first.on.job);
-  if (std::ranges::all_of(known.spans(tasks), [&](const Fates::Span& span) { return span.value == fate; }))
-    return false;
+  bool is_news = false;
+  known.for_each(tasks, [&](Range, const Fate& before) { is_news = is_news || before != fate; });
+  if (!is_news) return false;
   known.set(tasks, fate);
   waits.news.set(tasks, true);
   if (fate.is_skipped) waits.needless_for = edge.first.on;

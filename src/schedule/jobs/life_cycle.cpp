@@ -24,7 +24,7 @@ LifeCycle::LifeCycle(std::shared_ptr<const Job> job, Time now) : job_(std::move(
 
 LifeCycle::LifeCycle(std::shared_ptr<const Job> job, Progress progress, TaskTable tasks)
     : job_(std::move(job)), progress_(std::move(progress)), tasks_(std::move(tasks)) {
-  tasks_.take_changes();
+  tasks_.forget_changes();
   if (tasks_.count(Phase::resting) > 0) resting_.change().emplace(Time{}, every_task);
   for (const Range& range : progress_.holdup->held) tasks_.set_gate(TaskTable::Gate::held, range, true);
 }

@@ -76,7 +76,7 @@ DirectFile examine_for(const std::string& site, const Job& job) {
 }
 
 Strings take_lines(Definition& definition, Job& job, bool is_direct) {
-  if (job.each.empty() || definition.lines > 0) return {};
+  if (job.each.empty()) return {};
   Strings pages = ParameterStore::pages_of(definition.document);
   definition.lines = std::ssize(job.each);
   // An engine gets all lines at once, in the job's script.

@@ -50,8 +50,8 @@ std::string direct_site_of(const ServerState& state, const Submission& submissio
 /// What that site's engine cannot do of the job.
 DirectFile examine_for(const std::string& site, const Job& job);
 
-/// Returns the lines of `each` as pages, unless they are stored already, and leaves the job and its document a sample.
-/// So nothing that later reads or changes the job costs more for a longer sweep.
+/// Returns the lines of `each` as pages, and leaves the job and its document a sample. So nothing that later reads or
+/// changes the job costs more for a longer sweep.
 Strings take_lines(Definition& definition, Job& job, bool is_direct);
 
 /// A stored job as it is scheduled, on only the nodes and cells that are open to its user and tenant.

@@ -4,6 +4,7 @@
 
 #include "server/admission/intake.h"
 #include "server/admission/pipeline.h"
+#include "server/jobs/new_lines.h"
 #include "server/jobs/prerequisites.h"
 #include "server/state/cancellations.h"
 #include "server/state/lookup.h"
@@ -36,7 +37,17 @@ Tree absolute_changes(const ChangeRequest& request, const Job& job, Time now) {
 
 }  // namespace
 
-JobEditor::Revision JobEditor::revise(const JobRecord& record, const Tree& changes, std::string_view command) {
+void JobEditor::retry(const Reference& target, Tree changes) {
+  change_with_lines(state_, pace_, target.job, changes, [&](Lines lines) { retry_now(target, changes, lines); });
+}
+
+void JobEditor::update(const Reference& target, ChangeRequest request) {
+  change_with_lines(state_, pace_, target.job, request.changes,
+                    [&](Lines lines) { update_now(target, request, lines); });
+}
+
+JobEditor::Revision JobEditor::revise(const JobRecord& record, const Tree& changes, Lines lines,
+                                      std::string_view command) {
   for (const auto* key : {"tenant", "borrow", "inputs", "snapshot"}) {
     if (changes.find(key) != nullptr) reject("{} cannot change '{}'; submit a new job", command, key);
   }
@@ -58,7 +69,7 @@ JobEditor::Revision JobEditor::revise(const JobRecord& record, const Tree& chang
   if (!definition.time_source.empty() && (live == nullptr || live->reservations.empty()))
     definition.document.erase("time");
   if (definition.document.find("time") == nullptr || changes.find("time") != nullptr) definition.time_source.clear();
-  if (std::ranges::count(changes.entries(), "each", &Tree::key) > 0) definition.lines = 0;
+  if (lines) definition.lines = *lines;
   if (!changes.entries().empty()) state_.store.require_room(std::ssize(write_json(changes)));
   definition.document = with_flags(std::move(definition.document), changes);
   const UserLimits& limits = jobs_.limits().refresh(record.user);
@@ -74,13 +85,13 @@ JobEditor::Revision JobEditor::revise(const JobRecord& record, const Tree& chang
   return {std::move(definition), before, job};
 }
 
-void JobEditor::retry(const Reference& target, const Tree& changes) {
+void JobEditor::retry_now(const Reference& target, const Tree& changes, Lines lines) {
   for (const std::string_view key : after_keys) {
     if (changes.find(key) != nullptr)
       reject("a retry cannot change '{}'; 'allot update' can, once the job waits again", key);
   }
   const JobRecord record = look_up(state_, target);
-  auto [definition, before, job] = revise(record, changes, "a retry");
+  auto [definition, before, job] = revise(record, changes, lines, "a retry");
   const LiveJob* live = state_.scheduler.jobs().find(target.job);
   const std::string id = to_string(target);
   if (!state_.store.tasks.has(target.job, target.tasks(), {Phase::failed, Phase::cancelled})) {
@@ -101,12 +112,13 @@ void JobEditor::retry(const Reference& target, const Tree& changes) {
     jobs_.admit(target.job, {before}, {before, progress, state_.store.tasks.table(target.job)}, definition,
                 jobs_.share(state_.store.submissions.at(definition.submission)));
   }
+  jobs_.note_named(target.job);
   jobs_.redefine(target.job, definition, *job);
   state_.change().scheduler.retry(target.job, target.tasks(), job, state_.clock.now());
   clear_cancellations_of_queued(state_, target.job);
 }
 
-void JobEditor::update(const Reference& target, const ChangeRequest& request) {
+void JobEditor::update_now(const Reference& target, const ChangeRequest& request, Lines lines) {
   const JobRecord record = look_up(state_, target);
   const std::string id = to_string(record.id);
   const LiveJob* live = state_.scheduler.jobs().find(record.id);
@@ -115,7 +127,7 @@ void JobEditor::update(const Reference& target, const ChangeRequest& request) {
   if (live == nullptr) fail("job {0} has ended; 'allot retry {0}' takes the same changes", id);
   if (live->direct) fail("job {} was handed to another scheduler; cancel it, and retry it with the changes", id);
   const Tree changes = absolute_changes(request, live->job(), state_.clock.now());
-  Revision revision = revise(record, changes, "an update");
+  Revision revision = revise(record, changes, lines, "an update");
   const Job& job = *revision.after;
   if (job.width() != live->job().width() || job.service != live->job().service)
     reject("an update cannot change which tasks {} has; submit a new job", id);
@@ -176,6 +188,7 @@ std::optional<std::vector<Prerequisite>> JobEditor::changed_prerequisites(JobId 
     if (!is_changed(dependency.condition)) continue;
     const std::optional<Prerequisite> found = find_prerequisite(state_, caller_.user, dependency, *revision.after);
     if (!found) reject_unknown(dependency);
+    jobs_.note_named(found->on.job);
     all.push_back(*found);
   }
   check_for_cycle(state_, id, all);

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "server/jobs/jobs.h"
+#include "server/state/pace.h"
 
 namespace allot {
 
@@ -10,12 +11,13 @@ namespace allot {
 /// nothing.
 class JobEditor {
  public:
-  JobEditor(ServerState& state, Jobs& jobs, Caller caller) : state_(state), jobs_(jobs), caller_(std::move(caller)) {}
+  JobEditor(ServerState& state, Jobs& jobs, Caller caller, Pace pace = {})
+      : state_(state), jobs_(jobs), caller_(std::move(caller)), pace_(std::move(pace)) {}
 
   /// Queues again what has failed or was cancelled.
-  void retry(const Reference& target, const Tree& changes);
+  void retry(const Reference& target, Tree changes);
   /// For a job that has not ended. It keeps its id and its place in line.
-  void update(const Reference& target, const ChangeRequest& request);
+  void update(const Reference& target, ChangeRequest request);
 
  private:
   /// A job before and after its changes, once those have been checked as a submission's would be.
@@ -25,7 +27,12 @@ class JobEditor {
     std::shared_ptr<Job> after;
   };
 
-  Revision revise(const JobRecord& record, const Tree& changes, std::string_view command);
+  /// How many new lines there are, if the changes have an `each`.
+  using Lines = std::optional<TaskIndex>;
+
+  void retry_now(const Reference& target, const Tree& changes, Lines lines);
+  void update_now(const Reference& target, const ChangeRequest& request, Lines lines);
+  Revision revise(const JobRecord& record, const Tree& changes, Lines lines, std::string_view command);
   void check_running(const JobRecord& record, const LiveJob& live, const Job& changed, const Tree& changes) const;
   [[nodiscard]] std::optional<std::vector<Prerequisite>> changed_prerequisites(JobId id, const Revision& revision,
                                                                                const Tree& changes) const;
@@ -33,6 +40,7 @@ class JobEditor {
   ServerState& state_;
   Jobs& jobs_;
   Caller caller_;
+  Pace pace_;
 };
 
 }  // namespace allot

@@ -14,6 +14,17 @@
 #include "syntax/json.h"
 
 namespace allot {
+namespace {
+
+/// Too long to read again for every task.
+bool has_long_task_list(const Job& job) {
+  constexpr size_t many = 100;
+  size_t length = job.indices.size();
+  for (const Axis& axis : job.grid) length += axis.values.size();
+  return length >= many;
+}
+
+}  // namespace
 
 Invocation step_that_fails(const InputError& damage) {
   const std::string script = fmt::format("echo \"allot: the stored job cannot be read: $0\" >&2; exit {}", own_failure);
@@ -30,6 +41,7 @@ Jobs::Jobs(ServerState& state, LimitTable& limits, std::function<Strings()> hint
   for (const UseRecord& record : state_.store.history.uses()) state_.change().scheduler.restore(record);
   Store& store = state_.change().store;
   store.submissions.remove_incomplete();
+  store.parameters.remove_spare_editions();
   SharedContexts contexts;
   for (const JobId id : store.jobs.unfinished()) restore(id, true, contexts);
   for (const SubmissionId submission : store.submissions.in_stage(SubmissionStage::admitting)) {
@@ -59,9 +71,8 @@ void Jobs::restore(JobId id, bool has_state, SharedContexts& contexts) {
 
 Jobs::Scheduled Jobs::to_schedule(const Definition& definition, const std::string& user, bool is_direct,
                                   const std::function<Job()>& whole) {
-  constexpr size_t many_ranges = 100;  // Too many to read again for every task.
   const auto outline = is_direct || definition.console ? nullptr : outlines_.of(definition.document, user);
-  if (outline && outline->indices.size() < many_ranges) return {outline, work_of(*outline, definition.document)};
+  if (outline && !has_long_task_list(*outline)) return {outline, work_of(*outline, definition.document)};
   return {std::make_shared<const Job>(whole())};
 }
 
@@ -128,9 +139,7 @@ void Jobs::admit(JobId id, const Scheduled& job, LifeCycle life, const Definitio
       {with_fates(state_, definition.prerequisites), is_direct, series, shared->parent, is_stored, job.work});
 }
 
-void Jobs::redefine(JobId id, Definition definition, Job& job) {
-  for (size_t number = 0; const std::string& page : take_lines(definition, job, direct_.contains(id)))
-    state_.change().store.parameters.put(id, number++, page);
+void Jobs::redefine(JobId id, const Definition& definition, const Job& job) {
   state_.change().store.jobs.define(id, definition.submission, definition.prerequisites,
                                     {definition, job, parameter_names(definition.document)});
   last_pages_.erase(id);

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <set>
 
 #include "protocol/submission.h"
 #include "protocol/views.h"
@@ -66,6 +67,9 @@ class Jobs {
     last_pages_.erase(id);
   }
 
+  /// For the pruner, which must spare them: the jobs that requests have named since the last call.
+  std::set<JobId> take_named() { return std::exchange(named_, {}); }
+
   // For `Submitter` and `JobEditor`.
 
   /// The job's outline if it can have one, and else the whole job. Any thread may call it.
@@ -76,7 +80,11 @@ class Jobs {
   void admit(JobId id, const Scheduled& job, LifeCycle life, const Definition& definition,
              const std::shared_ptr<SharedContext>& shared, bool is_stored = false);
   /// Stores another definition of a live job, which the scheduler is about to get whole.
-  void redefine(JobId id, Definition definition, Job& job);
+  void redefine(JobId id, const Definition& definition, const Job& job);
+  /// The job is to run again, or another is to run after it.
+  void note_named(JobId id) {
+    if (state_.settings.keep) named_.insert(id);
+  }
   LimitTable& limits() { return limits_; }
   [[nodiscard]] const LimitTable& limits() const { return limits_; }
   [[nodiscard]] std::optional<Reference> parent_in(const Variables& environment, const std::string& user) const;
@@ -102,6 +110,7 @@ class Jobs {
   Outlines outlines_{state_.accounts};
   std::map<JobId, Origin> origins_;
   std::map<JobId, std::string> direct_;
+  std::set<JobId> named_;
   mutable std::map<JobId, std::map<TaskIndex, Tree>> last_pages_;  // Of `each`, since tasks start in order.
   std::map<std::string, std::int64_t> queued_;                     // By user.
 };

@@ -7,7 +7,6 @@
 namespace allot {
 namespace {
 
-constexpr size_t bytes_stored_at_once = mebibyte / 4;
 constexpr size_t most_misfits_explained = 3;
 
 }  // namespace
@@ -65,7 +64,7 @@ void Submitter::take_in(const Submission& submission, Intake::Terms terms,
   if (more_jobs) more_jobs(take);
   pipeline_.close();
   if (checked_.empty()) reject("there is no job to submit");
-  if (console_ && checked_.size() != 1) reject("'run' takes one job, not {}; 'submit' takes several", checked_.size());
+  if (run_ && checked_.size() != 1) reject("'run' takes one job, not {}; 'submit' takes several", checked_.size());
 }
 
 Obstacle Submitter::obstacle_of(size_t position) const {
@@ -102,13 +101,14 @@ Receipt Submitter::receipt_of(SubmissionId earlier) {
       has_more = records.size() == pace_.jobs_at_once;
     });
   }
+  if (run_) pace_.on_loop([&] { run_->connect(receipt); });
   return receipt;
 }
 
 Intake::Terms Submitter::terms_for(const Submission& submission) {
   if (!submission.direct.is_null()) check_right_to_engine(caller_);
   direct_site_ = direct_site_of(state_, submission);
-  if (console_ && !direct_site_.empty()) reject("'run' cannot hand a job to an engine; use 'submit'");
+  if (run_ && !direct_site_.empty()) reject("'run' cannot hand a job to an engine; use 'submit'");
   if (!submission.context.directory.starts_with('/'))
     reject("a submission needs context.directory, as an absolute path");
   return {caller_.user,
@@ -124,7 +124,10 @@ std::optional<Prerequisite> Submitter::find(const Dependency& dependency, const 
   if (known != found_.end() && dependency.condition != After::each)
     return Prerequisite{known->second.on, dependency.condition};
   std::optional<Prerequisite> found;
-  pace_.on_loop([&] { found = find_prerequisite(state_, caller_.user, dependency, dependent); });
+  pace_.on_loop([&] {
+    found = find_prerequisite(state_, caller_.user, dependency, dependent);
+    if (found) jobs_.note_named(found->on.job);
+  });
   if (found) found_.emplace(dependency.on, *found);
   return found;
 }
@@ -142,7 +145,7 @@ void Submitter::add(Arrival arrival, const Location& where) {
   check_snapshot(job.snapshot, where);
   add_new(receipt_.warnings, warnings);
   receipt_.jobs.push_back({.name = job.name});
-  definition.console = console_;
+  definition.console = console();
   Strings pages = take_lines(definition, job, !direct_site_.empty());
   rows_.push_back({{definition, job, parameter_names(definition.document)}, std::move(pages)});
   size_ += size_in_store(rows_.back().definition, rows_.back().pages, job);
@@ -155,7 +158,7 @@ void Submitter::add(Arrival arrival, const Location& where) {
 void Submitter::open(const Submission& submission) {
   jobs_.check_room_in_queue(caller_.user, checked_.size());
   state_.store.require_room(size_);
-  if (const Job& job = *checked_.front().job; console_ && !jobs_.could_ever_fit(job))
+  if (const Job& job = *checked_.front().job; run_ && !jobs_.could_ever_fit(job))
     fail("nothing known could ever fit this job{}", jobs_.describe_misfit(job));
 
   SubmissionRecord record{caller_.user, direct_site_, submission.context,
@@ -164,19 +167,19 @@ void Submitter::open(const Submission& submission) {
   id_ = state_.change().store.submissions.add(submission.key, record);
   first_ = state_.change().store.jobs.reserve_ids(checked_.size());
   shared_ = jobs_.share(std::move(record));
-  store_some();  // A submission without any definition would be pruned.
+  store_some();
 }
 
 void Submitter::store_some() {
   Store& store = state_.change().store;
-  for (size_t count = 0, bytes = 0; !rows_.empty() && count < pace_.jobs_at_once && bytes < bytes_stored_at_once;
+  for (size_t count = 0, bytes = 0; !rows_.empty() && count < pace_.jobs_at_once && bytes < Pace::bytes_stored_at_once;
        ++count) {
     const size_t position = checked_.size() - rows_.size();
     const std::vector<Prerequisite> prerequisites = pipeline_.prerequisites_of(position, first_);
     const JobId id = receipt_.jobs[position].id = first_ + static_cast<std::int64_t>(position);
     auto& [definition, pages, stored] = rows_.front();
     if (stored == 0) store.jobs.define(id, id_, prerequisites, definition);
-    for (; stored < pages.size() && bytes < bytes_stored_at_once; bytes += pages[stored++].size())
+    for (; stored < pages.size() && bytes < Pace::bytes_stored_at_once; bytes += pages[stored++].size())
       store.parameters.put(id, stored, pages[stored]);
     bytes += definition.document.size() + prerequisites.size() * sizeof(Prerequisite);
     if (stored == pages.size()) rows_.pop_front();
@@ -189,10 +192,12 @@ void Submitter::admit_some() {
     const JobId id = receipt_.jobs[admitted_].id;
     const Jobs::Scheduled& each = checked_[admitted_];
     jobs_.admit(id, each, {each.job, state_.clock.now()},
-                {.prerequisites = pipeline_.prerequisites_of(admitted_, first_), .console = console_}, shared_);
+                {.prerequisites = pipeline_.prerequisites_of(admitted_, first_), .console = console()}, shared_);
     if (direct_site_.empty()) warn_of(state_.scheduler.jobs().at(id));
   }
-  if (admitted_ == checked_.size()) state_.change().store.submissions.set_stage(id_, SubmissionStage::queued);
+  if (admitted_ < checked_.size()) return;
+  state_.change().store.submissions.set_stage(id_, SubmissionStage::queued);
+  if (run_) run_->connect(receipt_);
 }
 
 void Submitter::warn_of(const LiveJob& live) {

@@ -6,25 +6,24 @@
 #include "server/admission/pipeline.h"
 #include "server/jobs/jobs.h"
 #include "server/jobs/prerequisites.h"
+#include "server/state/pace.h"
 
 namespace allot {
-
-/// How a submission shares the event loop with everything else.
-struct Pace {
-  /// Runs a piece that may use the server's state. Cycles may come between pieces.
-  std::function<void(const std::function<void()>&)> on_loop = [](const auto& piece) { piece(); };
-  size_t jobs_at_once = 200;
-};
 
 /// Queues the jobs of one submission: all of them or, if it throws, none. It checks them all, then stores them all, and
 /// only then admits them, so that holds across a crash too, however many pieces it takes.
 class Submitter {
  public:
   using TakeDocument = std::function<void(JobDocument)>;
+  /// For the job of an `allot run`, which is refused if it could never fit.
+  struct Run {
+    Console console;
+    /// Called on the loop, before any cycle can start the job.
+    std::function<void(const Receipt&)> connect;
+  };
 
-  /// With a console, the job belongs to an `allot run`, and is refused if it could never fit.
-  Submitter(ServerState& state, Jobs& jobs, Caller caller, std::optional<Console> console = {}, Pace pace = {})
-      : state_(state), jobs_(jobs), caller_(std::move(caller)), console_(std::move(console)), pace_(std::move(pace)) {}
+  Submitter(ServerState& state, Jobs& jobs, Caller caller, std::optional<Run> run = {}, Pace pace = {})
+      : state_(state), jobs_(jobs), caller_(std::move(caller)), run_(std::move(run)), pace_(std::move(pace)) {}
 
   /// `more_jobs` hands over, one by one, those that are not in the submission itself.
   Receipt submit(const Submission& submission, const std::function<void(const TakeDocument&)>& more_jobs = {}) &&;
@@ -39,6 +38,7 @@ class Submitter {
     size_t pages_stored = 0;
   };
 
+  [[nodiscard]] std::optional<Console> console() const { return run_ ? std::optional(run_->console) : std::nullopt; }
   [[nodiscard]] std::optional<SubmissionId> find_earlier(const std::string& key) const;
   void take_in(const Submission& submission, Intake::Terms terms,
                const std::function<void(const TakeDocument&)>& more_jobs);
@@ -56,7 +56,7 @@ class Submitter {
   ServerState& state_;
   Jobs& jobs_;
   Caller caller_;
-  std::optional<Console> console_;
+  std::optional<Run> run_;
   Pace pace_;
 
   std::string direct_site_;

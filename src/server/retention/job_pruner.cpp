@@ -3,49 +3,70 @@
 namespace allot {
 namespace {
 
-/// A server with much to remove goes on answering in between.
-constexpr size_t jobs_pruned_at_once = 200;
-constexpr size_t attempts_pruned_at_once = 500;
-constexpr Duration between_batches = std::chrono::milliseconds(20);
-constexpr Duration between_prunings = std::chrono::hours(1);
+constexpr Duration spell_of_work = std::chrono::milliseconds(5);
+constexpr Duration between_spells = std::chrono::milliseconds(10);
+constexpr Duration between_rounds = std::chrono::hours(1);
 
 }  // namespace
 
-JobPruner::JobPruner(ServerState& state, std::function<void()> pruned) : state_(state), pruned_(std::move(pruned)) {
+JobPruner::JobPruner(ServerState& state, Jobs& jobs, std::function<void()> pruned)
+    : state_(state), jobs_(jobs), pruned_(std::move(pruned)) {
   const std::optional<Duration> keep = state.settings.keep;
   if (!keep) return;
-  next_ = state.clock.alarm([this, keep = *keep] { prune_some(keep); });
+  next_ = state.clock.alarm([this, keep = *keep] { work(keep); });
   next_->set(at_once);
 }
 
-void JobPruner::remove_attempts(JobId id, size_t& left) {
-  const std::vector<AttemptId> attempts = state_.change().store.history.remove_attempts(id, left);
-  for (const AttemptId attempt : attempts) state_.change().logs.remove(id, attempt);
-  left -= attempts.size();
+void JobPruner::work(Duration keep) {
+  if (!round_) {
+    round_ = Round{state_.clock.now() - keep};
+    for (const JobId id : state_.store.pruning.handed_over()) round_->mark(id);
+  }
+  for (const JobId id : jobs_.take_named()) round_->mark(id);
+  for (const auto until = state_.clock.ticks() + spell_of_work; step(*round_);) {
+    if (state_.clock.ticks() >= until) return next_->set(state_.clock.now() + between_spells);
+  }
+  if (round_->has_removed) pruned_();
+  round_.reset();
+  next_->set(state_.clock.now() + between_rounds);
 }
 
-void JobPruner::prune_some(Duration keep) {
-  const Time now = state_.clock.now();
-  size_t left = attempts_pruned_at_once;
-  if (begun_ && state_.scheduler.jobs().find(*begun_) == nullptr) remove_attempts(*begun_, left);
-  if (left == 0) return next_->set(now + between_batches);
-
-  begun_.reset();
-  const std::vector<JobId> old = state_.store.jobs.prunable(now - keep, jobs_pruned_at_once);
-  for (const JobId id : old) {
-    remove_attempts(id, left);
-    if (left == 0) {
-      begun_ = id;
-      break;
-    }
-    state_.change().logs.remove(id);
-    state_.change().store.jobs.remove(id);
-    has_removed_ = true;
+bool JobPruner::step(Round& round) {
+  const PruneStore& pruning = state_.store.pruning;
+  if (const std::optional<JobId> removed = pruning.job_with_remains()) {
+    remove_remains(*removed);
+    round.has_removed = true;
+  } else if (!round.to_follow.empty()) {
+    follow(round);
+  } else if (round.marked_to) {
+    round.to_follow = pruning.followers_that_stay(round.ended_before, round.marked_to);
+  } else if (round.swept_to) {
+    sweep(round);
+  } else {
+    return state_.change().store.pruning.remove_some_leftovers(round.ended_before);
   }
-  const bool is_done = left > 0 && old.size() < jobs_pruned_at_once;
-  if (is_done) state_.change().store.remove_leftovers(now - keep);
-  if (is_done && std::exchange(has_removed_, false)) pruned_();
-  next_->set(now + (is_done ? between_prunings : between_batches));
+  return true;
+}
+
+void JobPruner::follow(Round& round) const {
+  const auto prerequisites = state_.store.jobs.prerequisites(round.to_follow.back());
+  round.to_follow.pop_back();
+  for (const Prerequisite& each : prerequisites.value_or(std::vector<Prerequisite>{})) round.mark(each.on.job);
+}
+
+void JobPruner::sweep(Round& round) {
+  for (const JobId id : state_.store.pruning.old_jobs(round.ended_before, round.swept_to)) {
+    if (!round.needed.contains(id)) state_.change().store.pruning.remove(id);
+  }
+}
+
+void JobPruner::remove_remains(JobId id) {
+  const ServerState::Writable& writable = state_.change();
+  if (const std::optional<AttemptId> attempt = state_.store.pruning.first_attempt(id)) {
+    if (!writable.logs.remove_some(id, *attempt)) writable.store.history.remove_attempt(*attempt);
+  } else if (!writable.store.pruning.remove_some_remains(id)) {
+    writable.logs.remove(id);
+  }
 }
 
 }  // namespace allot

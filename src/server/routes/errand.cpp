@@ -12,6 +12,23 @@ constexpr size_t large_text = 4 * mebibyte;
 constexpr size_t errands_between_returns = 64;
 std::atomic<size_t> errands_done;
 
+std::string lane_of(const Call& call) {
+  return fmt::format("{} {} {}", call.route.method, call.route.path, call.caller.user);
+}
+
+Pace pace_beside(Server& server, Errands& errands) {
+  return {[&server, &errands](const std::function<void()>& piece) {
+    errands.on_loop([&] {
+      server.catch_up();
+      piece();
+    });
+  }};
+}
+
+void tidy_memory(size_t size_of_text) {
+  if (size_of_text > large_text || ++errands_done % errands_between_returns == 0) return_free_memory();
+}
+
 }  // namespace
 
 void JsonText::add(std::string_view json) {
@@ -32,9 +49,21 @@ void JsonText::add_item(std::string_view json) {
 
 void Errand::begin(const Call& call, Handler handle) {
   call.server.count_errands(1);
-  call.errands.add(fmt::format("{} {} {}", call.route.method, call.route.path, call.caller.user),
-                   [errand = Errand(call), handle] { errand.answer(handle); });
+  call.errands.add(lane_of(call), [errand = Errand(call), handle] { errand.answer(handle); });
 }
+
+WorkAside Errand::for_link(const Call& call) {
+  return [&server = call.server, &errands = call.errands, lane = lane_of(call)](size_t size, auto work) {
+    server.count_errands(1);
+    errands.add(lane, [&server, &errands, size, work = std::move(work)]() mutable {
+      std::exchange(work, {})(pace_beside(server, errands));
+      tidy_memory(size);
+      errands.on_loop([&] { server.count_errands(-1); });
+    });
+  };
+}
+
+Pace Errand::pace() const { return pace_beside(server_, errands_); }
 
 void Errand::each_job(const std::function<void(JobDocument)>& take) const {
   if (!message->body.empty())
@@ -42,10 +71,7 @@ void Errand::each_job(const std::function<void(JobDocument)>& take) const {
 }
 
 void Errand::run(const std::function<void(Server&)>& piece) const {
-  errands_.on_loop([&] {
-    server_.catch_up();
-    piece(server_);
-  });
+  pace().on_loop([&] { piece(server_); });
 }
 
 void Errand::answer(Handler handle) const {
@@ -58,7 +84,7 @@ void Errand::answer(Handler handle) const {
               send(text);
             });
   std::string().swap(message->body);
-  if (size > large_text || ++errands_done % errands_between_returns == 0) return_free_memory();
+  tidy_memory(size);
   errands_.on_loop([&] {
     server_.count_errands(-1);
     respond_.go_on();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "server/routes/call.h"
+#include "server/state/pace.h"
 
 namespace allot {
 
@@ -31,6 +32,8 @@ class Errand : public Request {
   using Handler = JsonText (*)(const Errand&);
 
   static void begin(const Call& call, Handler handle);
+  /// For a call that has become a link, and so may bring long work later.
+  static WorkAside for_link(const Call& call);
 
   /// Returns what `piece` makes of the server, whose changes are all on disk by then. Ends the errand if its client has
   /// gone.
@@ -53,6 +56,10 @@ class Errand : public Request {
       return std::move(*result);  // NOLINT(bugprone-unchecked-optional-access): `run` would have thrown.
     }
   }
+
+  // For a command that has pieces of its own. It may touch the server only at this pace.
+  [[nodiscard]] Server& server() const { return server_; }
+  [[nodiscard]] Pace pace() const;
 
   [[nodiscard]] const Accounts& accounts() const { return server_.state().accounts; }
 

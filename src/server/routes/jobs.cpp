@@ -37,10 +37,8 @@ Receipt queue_jobs(const Request& request, Server& server, Submission submission
 }
 
 JsonText submit_many(const Errand& errand) {
-  const Pace pace{[&](const auto& piece) { errand.change([&](Server&) { piece(); }); }};
-  Server& server = *errand.change([](Server& its) { return &its; });
   const Receipt receipt =
-      queue_jobs(errand, server, errand.body_without_jobs<Submission>(), pace, [&](const auto& take) {
+      queue_jobs(errand, errand.server(), errand.body_without_jobs<Submission>(), errand.pace(), [&](const auto& take) {
         errand.each_job(take);
         std::string().swap(errand.message->body);
       });
@@ -51,17 +49,16 @@ JsonText submit_many(const Errand& errand) {
 /// For the portal's preview, since a plan knows nothing of admission or of other jobs' fates.
 JsonText check_submission(const Errand& errand) {
   const Pace pace{[&](const auto& piece) { errand.read([&](Server&) { piece(); }); }};
-  Server& server = *errand.read([](Server& its) { return &its; });
+  Server& server = errand.server();
   const auto obstacles = Submitter(server.state(), server.jobs(), errand.caller, {}, pace)
                              .check(with_context_of(errand.caller, errand.body_without_jobs<Submission>()),
                                     [&](const auto& take) { errand.each_job(take); });
   return JsonText(codec::with(Tree::map(), "obstacles", to_tree(obstacles)));
 }
 
-/// A small one takes less than the way to a thread and back, and a single commit.
+/// A small one takes a single commit.
 void submit(const Call& call) {
-  constexpr size_t longest_small = 32 * 1024;
-  if (call.message->body.size() > longest_small) return Errand::begin(call, submit_many);
+  if (call.message->body.size() > Pace::longest_on_loop) return Errand::begin(call, submit_many);
   const Receipt receipt = queue_jobs(call, call.server, call.body<Submission>());
   call.server.resume();
   call.server.run_cycle();
@@ -189,15 +186,27 @@ void cancel(const Call& call) {
   respond_settled(call);
 }
 
-void retry(const Call& call) {
-  JobEditor(call.server.state(), call.server.jobs(), call.caller)
-      .retry(call.reference(), call.body<ChangeRequest>().changes);
-  call.server.resume();
-  respond_settled(call);
+void retry(const Request& request, Server& server, const Pace& pace) {
+  JobEditor(server.state(), server.jobs(), request.caller, pace)
+      .retry(request.reference(), request.body<ChangeRequest>().changes);
+  pace.on_loop([&] { server.resume(); });
 }
 
-void update(const Call& call) {
-  JobEditor(call.server.state(), call.server.jobs(), call.caller).update(call.reference(), call.body<ChangeRequest>());
+void update(const Request& request, Server& server, const Pace& pace) {
+  JobEditor(server.state(), server.jobs(), request.caller, pace)
+      .update(request.reference(), request.body<ChangeRequest>());
+}
+
+/// The changes may be large, since they can hold new lines for a sweep.
+template <auto edit>
+void as_edit(const Call& call) {
+  constexpr auto in_pieces = [](const Errand& errand) {
+    edit(errand, errand.server(), errand.pace());
+    return JsonText(errand.change(
+        [&](Server& server) { return server.job_views().status_of({errand.reference().job}, errand.caller); }));
+  };
+  if (call.message->body.size() > Pace::longest_on_loop) return Errand::begin(call, in_pieces);
+  edit(call, call.server, {});
   respond_settled(call);
 }
 
@@ -295,9 +304,9 @@ Routes job_routes() {
        "application/octet-stream"},
       {"POST", "jobs/{job}/cancel", cancel, owner, "Cancel a job or a task", schema_of<JobStatus>,
        schema_of<CancelRequest>},
-      {"POST", "jobs/{job}/retry", retry, owner, "Rerun what failed or was cancelled", schema_of<JobStatus>,
+      {"POST", "jobs/{job}/retry", as_edit<retry>, owner, "Rerun what failed or was cancelled", schema_of<JobStatus>,
        schema_of<ChangeRequest>},
-      {"POST", "jobs/{job}/update", update, owner, "Change a job that has not ended", schema_of<JobStatus>,
+      {"POST", "jobs/{job}/update", as_edit<update>, owner, "Change a job that has not ended", schema_of<JobStatus>,
        schema_of<ChangeRequest>},
       {"POST", "jobs/{job}/hold", hold, owner, "Keep a job or tasks from starting", schema_of<JobStatus>},
       {"POST", "jobs/{job}/release", release, owner, "End a hold", schema_of<JobStatus>},

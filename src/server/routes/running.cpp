@@ -1,11 +1,11 @@
 #include "model/signals.h"
-#include "server/routes/call.h"
+#include "server/routes/errand.h"
 
 namespace allot {
 namespace {
 
 void run(const Call& call) {
-  if (auto link = call.upgrade()) call.server.attachments().add(std::move(link), call.caller);
+  if (auto link = call.upgrade()) call.server.attachments().add(std::move(link), call.caller, Errand::for_link(call));
 }
 
 void visit(const Call& call) {

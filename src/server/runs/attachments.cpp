@@ -3,9 +3,8 @@
 #include <csignal>
 
 #include "os/process/process.h"
-#include "server/jobs/submitter.h"
+#include "server/runs/run_submission.h"
 #include "server/state/lookup.h"
-#include "spec/jobs/job_file.h"
 
 namespace allot {
 namespace {
@@ -49,17 +48,21 @@ Attachments::Attachments(ServerState& state, Jobs& jobs, const JobViews& views, 
 
 void Attachments::await_clients() { return_deadline_->set(state_.clock.now() + time_to_come_back); }
 
-void Attachments::add(std::unique_ptr<Link> link, const Caller& caller) {
-  Client& client = clients_.emplace_back(Client{std::move(link), caller});
+void Attachments::add(std::unique_ptr<Link> link, const Caller& caller, WorkAside aside) {
+  const ClientId id{++clients_seen_};
+  Client& client = clients_[id] = {id, std::move(link), caller, std::move(aside)};
   client.link->listen(
       {[this, &client](std::string_view frame) { receive(client, frame); }, [this, &client] { drop(client); }});
 }
 
 void Attachments::receive(Client& client, std::string_view frame) {
+  if (client.unread) return void(client.unread->emplace_back(frame));
+  if (!client.job && frame.size() > Pace::longest_on_loop) return attach_aside(client, std::string(frame));
+  const ClientId id = client.id;
   try {
-    const Message message = decode(frame);
-    if (const auto* request = std::get_if<Attach>(&message); request != nullptr && !client.job)
-      return attach(client, *request);
+    Message message = decode(frame);
+    if (auto* request = std::get_if<Attach>(&message); request != nullptr && !client.job)
+      return attach(id, client.caller, std::move(*request), {});
     if (const auto* request = std::get_if<Join>(&message); request != nullptr && !client.job)
       return join(client, *request);
     if (std::holds_alternative<Detach>(message) && client.job) return detach(*client.job);
@@ -70,38 +73,52 @@ void Attachments::receive(Client& client, std::string_view frame) {
     if (std::holds_alternative<Ack>(message) || is_for_task(message))
       agents_.send(reservation->allocation.node, message);
   } catch (const InputError& error) {
-    finish(client, {own_failure, error.what()});
+    turn_away(id, error.what());
   } catch (const Failure& failure) {
-    finish(client, {own_failure, failure.what()});
+    turn_away(id, failure.what());
   }
 }
 
-/// A descriptor cannot leave its machine.
-Receipt Attachments::submit(const Caller& caller, Attach request) {
-  const auto queue = [&] { return Submitter(state_, jobs_, caller, request.console).submit(request.submission); };
-  if (!request.console.names_descriptor) return queue();
-  constexpr auto reason = "the command names a descriptor, as <(...) does, so it can run only on this machine";
-  const Strings nodes = nodes_.names_on(request.console.machine);
-  if (nodes.empty()) fail("{}, which is no node; use a file, or standard input", reason);
-  Tree keys = Tree::map();
-  keys.add("require", to_tree(Strings{describe(Test{"node.name", Operator::any_of, nodes})}));
-  for (JobDocument& document : request.submission.jobs) document.job = with_flags(std::move(document.job), keys);
-  try {
-    return queue();
-  } catch (const Failure& refusal) {
-    fail("{}\n{}", refusal.what(), reason);
-  }
+void Attachments::attach_aside(Client& client, std::string frame) {
+  client.unread.emplace();
+  const size_t size = frame.size();
+  const WorkAside aside = client.aside;  // The client may be gone before it returns.
+  aside(size, [this, id = client.id, caller = client.caller, frame = std::move(frame)](const Pace& pace) mutable {
+    try {
+      Message message = decode(std::exchange(frame, {}));
+      if (!std::holds_alternative<Attach>(message)) reject("a run has to begin with its job");
+      attach(id, caller, std::get<Attach>(std::move(message)), pace);
+    } catch (const InputError& error) {
+      pace.on_loop([&] { turn_away(id, error.what()); });
+    } catch (const Failure& failure) {
+      pace.on_loop([&] { turn_away(id, failure.what()); });
+    }
+  });
 }
 
-void Attachments::attach(Client& client, const Attach& request) {
-  prepare_();
-  const Receipt receipt = submit(client.caller, request);
-  for (const std::string& warning : receipt.warnings) client.link->send(encode(Notice{"warning: " + warning}));
-  const JobId id = receipt.jobs.front().id;
+void Attachments::attach(ClientId id, const Caller& caller, Attach request, const Pace& pace) {
+  pace.on_loop(prepare_);
+  submit_for_run(state_, jobs_, nodes_, caller, std::move(request), pace,
+                 [&](const Receipt& receipt) { welcome(id, receipt); });
+}
+
+void Attachments::welcome(ClientId id, const Receipt& receipt) {
+  const JobId job = receipt.jobs.front().id;
   // The same key may come again after a retry, which has made it an ordinary job.
-  if (state_.scheduler.jobs().find(id) != nullptr && !jobs_.origin(id).console)
-    fail("job {} is no longer attached", to_string(id));
-  connect(client, id);
+  if (state_.scheduler.jobs().find(job) != nullptr && !jobs_.origin(job).console)
+    return turn_away(id, fmt::format("job {} is no longer attached", to_string(job)));
+  if (!clients_.contains(id)) return lose_client(job);
+  Client& client = clients_.at(id);
+  for (const std::string& warning : receipt.warnings) client.link->send(encode(Notice{"warning: " + warning}));
+  const Strings unread = std::exchange(client.unread, {}).value_or(Strings{});
+  connect(client, job);
+  for (const std::string& frame : unread) {
+    if (clients_.contains(id)) receive(client, frame);
+  }
+}
+
+void Attachments::turn_away(ClientId id, const std::string& reason) {
+  if (clients_.contains(id)) finish(clients_.at(id), {own_failure, reason});
 }
 
 void Attachments::join(Client& client, const Join& request) {
@@ -249,12 +266,16 @@ void Attachments::cancel_all(const std::string& reason) {
     attachment.verdict = Finished{own_failure, reason};
     if (state_.scheduler.jobs().find(id) != nullptr) state_.change().scheduler.cancel(id);
   }
+  turn_away_all([](const Client& client) { return client.unread.has_value(); }, reason);
 }
 
 void Attachments::expel(const std::function<bool(const Caller&)>& which) {
-  for (auto client = clients_.begin(); client != clients_.end();) {
-    Client& each = *client++;
-    if (which(each.caller)) finish(each, {own_failure, "the token was revoked"});
+  turn_away_all([&](const Client& client) { return which(client.caller); }, "the token was revoked");
+}
+
+void Attachments::turn_away_all(const std::function<bool(const Client&)>& which, const std::string& reason) {
+  for (auto next = clients_.begin(); next != clients_.end();) {
+    if (Client& client = (next++)->second; which(client)) finish(client, {own_failure, reason});
   }
 }
 
@@ -265,7 +286,7 @@ void Attachments::finish(Client& client, const Finished& verdict) {
 
 void Attachments::drop(Client& client) {
   if (client.job) lose_client(*client.job);
-  clients_.remove_if([&](const Client& each) { return &each == &client; });
+  clients_.erase(ClientId(client.id));
 }
 
 void Attachments::lose_client(JobId job) {

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <list>
 #include <map>
 
 #include "server/nodes/agents.h"
+#include "server/state/pace.h"
 #include "server/views/job_views.h"
 
 namespace allot {
@@ -18,7 +18,8 @@ class Attachments {
 
   /// Gives the clients of an earlier run of the server a moment to come back.
   void await_clients();
-  void add(std::unique_ptr<Link> link, const Caller& caller);
+  /// A large request is read and stored `aside`.
+  void add(std::unique_ptr<Link> link, const Caller& caller, WorkAside aside);
   /// Whether the job is attached.
   bool tell(JobId job, const Message& message);
   /// For changes that are on disk.
@@ -30,10 +31,14 @@ class Attachments {
   void expel(const std::function<bool(const Caller&)>& which);
 
  private:
+  enum class ClientId : std::int64_t {};
   struct Client {
+    ClientId id{};
     std::unique_ptr<Link> link;
     Caller caller;
+    WorkAside aside;
     std::optional<JobId> job;
+    std::optional<Strings> unread;  // What it sends while its job is being queued.
   };
   struct Attachment {
     Client* client = nullptr;
@@ -47,8 +52,11 @@ class Attachments {
   };
 
   void receive(Client& client, std::string_view frame);
-  Receipt submit(const Caller& caller, Attach request);
-  void attach(Client& client, const Attach& request);
+  void attach_aside(Client& client, std::string frame);
+  void attach(ClientId id, const Caller& caller, Attach request, const Pace& pace);
+  void welcome(ClientId id, const Receipt& receipt);
+  void turn_away(ClientId id, const std::string& reason);
+  void turn_away_all(const std::function<bool(const Client&)>& which, const std::string& reason);
   void join(Client& client, const Join& request);
   void connect(Client& client, JobId job);
   void check_interactive(JobId job) const;
@@ -66,7 +74,8 @@ class Attachments {
   const Nodes& nodes_;
   Agents& agents_;
   std::function<void()> prepare_;
-  std::list<Client> clients_;
+  std::map<ClientId, Client> clients_;
+  std::int64_t clients_seen_ = 0;
   std::map<JobId, Attachment> attachments_;
   std::unique_ptr<Alarm> return_deadline_;
 };

@@ -15,6 +15,8 @@ namespace {
 
 constexpr TaskIndex highest_index = 999'999'999'999;
 constexpr size_t most_ranges = 100'000;
+/// A grid is read whole for each question about its job, as the lines of `each` are not.
+constexpr size_t most_grid_values = 50'000;
 
 void parse_ranges(std::string_view text, std::vector<Range>& ranges) {
   static const RE2 form(R"((\d+)(?:\s*-\s*(\d+)(?::(\d+))?)?)");
@@ -138,6 +140,7 @@ std::vector<Axis> read_grid(const Tree& map) {
   static const RE2 name(R"([A-Za-z_][\w.\-/]*)");
   std::vector<Axis> grid;
   std::int64_t points = 1;
+  size_t values = 0;
   for (const Tree& entry : map.entries()) {
     if (!RE2::FullMatch(entry.key(), name) || is_mask_variable(entry.key()))
       reject_at(entry.where(), "{} cannot be a variable of a grid; write one such as lr=0.1,0.01", quote(entry.key()));
@@ -147,6 +150,9 @@ std::vector<Axis> read_grid(const Tree& map) {
     for (const Tree& item : entry.items()) axis.values.push_back(read_argument(item));
     if (entry.is_scalar()) axis.values = read_scalar(entry, parse_values);
     if (axis.values.empty()) reject_at(entry.where(), "the grid has no value for {}", quote(entry.key()));
+    values += axis.values.size();
+    if (values > most_grid_values)
+      reject_at(entry.where(), "a grid may list at most {} values; 'each' takes a longer list", most_grid_values);
     points *= std::ssize(axis.values);
     if (points > most_tasks) reject_at(map.where(), "a grid may have at most {} tasks", most_tasks);
   }

@@ -9,6 +9,8 @@
 namespace allot {
 namespace {
 
+constexpr Bytes freed_at_once = 32 * mebibyte;
+
 std::string log_name(JobId job, AttemptId attempt) {
   return fmt::format("{}/{}", to_string(job), static_cast<std::int64_t>(attempt));
 }
@@ -53,7 +55,12 @@ Bytes LogFiles::size_of(JobId job) const {
   return size;
 }
 
-void LogFiles::remove(JobId job, AttemptId attempt) { unlinkat(directory_.get(), log_name(job, attempt).c_str(), 0); }
+bool LogFiles::remove_some(JobId job, AttemptId attempt) {
+  const std::int64_t rest = length_of(job, attempt) - freed_at_once;
+  if (rest > 0 && ftruncate(open(job, attempt, O_WRONLY).get(), rest) == 0) return true;
+  unlinkat(directory_.get(), log_name(job, attempt).c_str(), 0);
+  return false;
+}
 
 void LogFiles::remove(JobId job) {
   std::error_code error;

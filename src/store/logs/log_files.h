@@ -28,7 +28,8 @@ class LogFiles {
   [[nodiscard]] std::int64_t length_of(JobId job, AttemptId attempt) const;
   /// Of all its attempts, without their holes.
   [[nodiscard]] Bytes size_of(JobId job) const;
-  void remove(JobId job, AttemptId attempt);
+  /// A file system takes long to free a large file, so one is cut short step by step. Says whether any of it is left.
+  bool remove_some(JobId job, AttemptId attempt);
   void remove(JobId job);
 
  private:

@@ -232,7 +232,6 @@ Strings Logs::warnings() const {
 
 void Logs::remove(JobId job) {
   files_.remove(job);
-  gaps_.remove(job);
   forget(job);
 }
 

@@ -63,8 +63,8 @@ class Logs {
   /// Whether anything of the job is kept in memory, which `forget` drops once it has ended.
   [[nodiscard]] bool remembers(JobId job) const { return writers_.contains(job); }
   void forget(JobId job) { writers_.erase(job); }
-  void remove(JobId job, AttemptId attempt) { files_.remove(job, attempt); }
-  /// All that is left of them.
+  bool remove_some(JobId job, AttemptId attempt) { return files_.remove_some(job, attempt); }
+  /// All that is left of their files.
   void remove(JobId job);
 
  private:
