@@ -35,24 +35,41 @@ class FramedLink final : public Link {
 
   void send(std::string_view bytes) override { stream_->send(framed(bytes)); }
   [[nodiscard]] size_t unsent() const override { return stream_->unsent(); }
+  std::string keep(std::string_view frame) override {
+    return frame.data() == reader_->large.data() ? std::exchange(reader_->large, {}) : std::string(frame);
+  }
 
  private:
   /// Shared with the stream's handler, since a frame's handler may destroy the link.
   struct Reader {
     Handlers handlers;
     std::string buffer;
+    std::string large;   // A large frame is gathered apart, so that it is never copied, and its room is not kept.
+    size_t missing = 0;  // Of that.
     bool open = true;
 
     void feed(std::string_view bytes) {
+      if (open && missing > 0) feed_large(bytes);
       if (!open) return;
       std::string_view rest = buffer.append(bytes);
       for (std::optional<std::string_view> frame; open && (frame = take_frame(rest));) handlers.receive(*frame);
       buffer.erase(0, buffer.size() - rest.size());
       const size_t awaited = announced_length(buffer).value_or(0);
       if (awaited > longest_frame) return close();
-      // A large frame is not copied again and again as it grows, and its room is not kept.
-      if (awaited > large_frame) buffer.reserve(awaited + large_frame);
-      if (awaited <= large_frame && buffer.capacity() > 4 * large_frame) buffer.shrink_to_fit();
+      if (awaited < large_frame) return;
+      large.reserve(awaited);
+      large.append(std::exchange(buffer, {}), sizeof(Length));
+      missing = awaited - large.size();
+    }
+
+    void feed_large(std::string_view& bytes) {
+      const size_t count = std::min(missing, bytes.size());
+      large += bytes.substr(0, count);
+      bytes.remove_prefix(count);
+      missing -= count;
+      if (missing > 0) return;
+      handlers.receive(large);
+      std::string().swap(large);
     }
 
     void close() {

@@ -32,7 +32,11 @@ class Duplex {
 class Stream : public Duplex {};
 
 /// Delivers frames whole, as they were sent. A peer that announces one beyond `longest_frame` counts as gone.
-class Link : public Duplex {};
+class Link : public Duplex {
+ public:
+  /// The frame that is being received, for use after its handler. A large one is not copied.
+  virtual std::string keep(std::string_view frame) { return std::string(frame); }
+};
 
 constexpr size_t longest_frame = size_t{512} << 20;
 

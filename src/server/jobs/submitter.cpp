@@ -21,6 +21,7 @@ Receipt Submitter::submit(const Submission& submission, const std::function<void
   if (earlier) return receipt_of(*earlier);
 
   take_in(submission, std::move(terms), more_jobs);
+  if (std::cmp_greater(size_, Pace::large_text)) return_free_memory();
   pace_.on_loop([&] {
     earlier = find_earlier(submission.key);
     if (!earlier) open(submission);

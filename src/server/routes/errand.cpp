@@ -6,9 +6,7 @@ namespace allot {
 namespace {
 
 constexpr size_t piece_of_answer = mebibyte / 4;
-/// After a request or an answer of this size, much memory has been freed.
-constexpr size_t large_text = 4 * mebibyte;
-/// Small ones leave freed pages behind too, which would add up over hours.
+/// Small errands leave freed pages behind too, which would add up over hours.
 constexpr size_t errands_between_returns = 64;
 std::atomic<size_t> errands_done;
 
@@ -26,7 +24,7 @@ Pace pace_beside(Server& server, Errands& errands) {
 }
 
 void tidy_memory(size_t size_of_text) {
-  if (size_of_text > large_text || ++errands_done % errands_between_returns == 0) return_free_memory();
+  if (size_of_text > Pace::large_text || ++errands_done % errands_between_returns == 0) return_free_memory();
 }
 
 }  // namespace

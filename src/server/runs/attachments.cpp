@@ -57,7 +57,7 @@ void Attachments::add(std::unique_ptr<Link> link, const Caller& caller, WorkAsid
 
 void Attachments::receive(Client& client, std::string_view frame) {
   if (client.unread) return void(client.unread->emplace_back(frame));
-  if (!client.job && frame.size() > Pace::longest_on_loop) return attach_aside(client, std::string(frame));
+  if (!client.job && frame.size() > Pace::longest_on_loop) return attach_aside(client, client.link->keep(frame));
   const ClientId id = client.id;
   try {
     Message message = decode(frame);

@@ -9,6 +9,7 @@
 namespace allot {
 namespace {
 
+constexpr Bytes flushed_at_once = mebibyte;
 constexpr Bytes freed_at_once = 32 * mebibyte;
 
 std::string log_name(JobId job, AttemptId attempt) {
@@ -31,6 +32,7 @@ Fd LogFiles::open(JobId job, AttemptId attempt, int flags) const {
 }
 
 bool LogFiles::write(const Fd& file, std::int64_t position, std::string_view bytes) {
+  const std::int64_t unflushed = position - position % flushed_at_once;
   while (!bytes.empty()) {
     const ssize_t count = pwrite(file.get(), bytes.data(), bytes.size(), position);
     if (count < 0 && errno != EINTR) return false;
@@ -38,6 +40,9 @@ bool LogFiles::write(const Fd& file, std::int64_t position, std::string_view byt
     bytes.remove_prefix(count);
     position += count;
   }
+  // Left to itself, the kernel gathers gigabytes, and the store's commits then wait behind them.
+  if (const std::int64_t full = position - position % flushed_at_once; full > unflushed)
+    sync_file_range(file.get(), unflushed, full - unflushed, SYNC_FILE_RANGE_WRITE);
   return true;
 }
 
