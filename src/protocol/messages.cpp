@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "syntax/take_from_tree.h"
 #include "syntax/to_json.h"
 
 namespace allot {
@@ -96,9 +97,14 @@ Message decode(std::string_view frame) {
   const auto index = static_cast<size_t>(std::ranges::find(names, frame.substr(0, space)) - names.begin());
   return boost::mp11::mp_with_index<names.size()>(index % names.size(), [&](auto which) -> Message {
     using T = std::variant_alternative_t<which, Message>;
-    T message = from_tree<T>(parse_json(frame.substr(space, newline - space)));
-    if constexpr (HasBytes<T>) message.bytes = frame.substr(newline + 1);
-    return message;
+    Tree fields = parse_json(frame.substr(space, newline - space));
+    if constexpr (std::is_same_v<T, Attach>) {
+      return take_from_tree<T>(std::move(fields));
+    } else {
+      T message = from_tree<T>(fields);
+      if constexpr (HasBytes<T>) message.bytes = frame.substr(newline + 1);
+      return message;
+    }
   });
 }
 

@@ -3,6 +3,7 @@
 #include "server/routes/api.h"
 #include "syntax/encoding.h"
 #include "syntax/json_schema.h"
+#include "syntax/take_from_tree.h"
 #include "syntax/to_json.h"
 
 // A route is a row in one of the tables that end the other files of this folder. Its handler reads a
@@ -34,7 +35,7 @@ struct Request {
 
   template <class Body>
   [[nodiscard]] Body body() const {
-    return message->body.empty() ? Body{} : from_tree<Body>(parse_json(message->body));
+    return message->body.empty() ? Body{} : take_from_tree<Body>(parse_json(message->body));
   }
 
   [[nodiscard]] std::string parameter(std::string_view name) const;

@@ -65,7 +65,7 @@ Pace Errand::pace() const { return pace_beside(server_, errands_); }
 
 void Errand::each_job(const std::function<void(JobDocument)>& take) const {
   if (!message->body.empty())
-    parse_json(message->body, "jobs", [&](const Tree& item) { take(from_tree<JobDocument>(item)); });
+    parse_json(message->body, "jobs", [&](Tree item) { take(take_from_tree<JobDocument>(std::move(item))); });
 }
 
 void Errand::run(const std::function<void(Server&)>& piece) const {
