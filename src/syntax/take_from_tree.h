@@ -6,7 +6,7 @@ namespace allot {
 
 /// As `from_tree`, for a request whose own trees may be large: those in its structs and lists are moved, not copied.
 template <class T>
-T take_from_tree(Tree tree) {
+T take_from_tree(Tree tree) {  // NOLINT(performance-unnecessary-value-param): other instances move from it.
   if constexpr (std::is_same_v<T, Tree>) {
     return tree;
   } else if constexpr (codec::is_a<T, std::vector>) {

@@ -47,7 +47,7 @@ struct OldJobs {
   }
   void settle() { store.record(scheduler.schedule(clock.time), clock.time); }
   /// Says whether the round goes on.
-  bool step() {
+  bool step() {  // NOLINT(readability-make-member-function-const): the alarm changes all of it.
     clock.ring();
     return clock.due < clock.time + 1min;
   }

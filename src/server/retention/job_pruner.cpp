@@ -17,16 +17,19 @@ JobPruner::JobPruner(ServerState& state, Jobs& jobs, std::function<void()> prune
   next_->set(at_once);
 }
 
+JobPruner::Round JobPruner::begin_round(Time ended_before) const {
+  Round round{ended_before};
+  for (const JobId id : state_.store.pruning.handed_over()) round.mark(id);
+  return round;
+}
+
 void JobPruner::work(Duration keep) {
-  if (!round_) {
-    round_ = Round{state_.clock.now() - keep};
-    for (const JobId id : state_.store.pruning.handed_over()) round_->mark(id);
-  }
-  for (const JobId id : jobs_.take_named()) round_->mark(id);
-  for (const auto until = state_.clock.ticks() + spell_of_work; step(*round_);) {
+  Round& round = round_ ? *round_ : round_.emplace(begin_round(state_.clock.now() - keep));
+  for (const JobId id : jobs_.take_named()) round.mark(id);
+  for (const auto until = state_.clock.ticks() + spell_of_work; step(round);) {
     if (state_.clock.ticks() >= until) return next_->set(state_.clock.now() + between_spells);
   }
-  if (round_->has_removed) pruned_();
+  if (round.has_removed) pruned_();
   round_.reset();
   next_->set(state_.clock.now() + between_rounds);
 }

@@ -27,6 +27,7 @@ class JobPruner {
     }
   };
 
+  [[nodiscard]] Round begin_round(Time ended_before) const;
   void work(Duration keep);
   /// Says whether the round goes on.
   bool step(Round& round);
