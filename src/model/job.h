@@ -213,6 +213,11 @@ struct Job {
 
   /// How many tasks it has; for a gang, on its first option.
   [[nodiscard]] size_t task_count() const;
+  /// For work that is done a few jobs at a time: how many plain jobs this one counts as, for its separate ranges.
+  [[nodiscard]] size_t weight() const {
+    constexpr size_t ranges_like_a_job = 16;
+    return 1 + indices.size() / ranges_like_a_job;
+  }
   /// Without adding up its ranges, which may be many.
   [[nodiscard]] bool has_one_task() const { return indices.size() == 1 && task_count() == 1; }
   /// How many tasks a replica has, on the first option.

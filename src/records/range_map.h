@@ -69,11 +69,15 @@ class RangeMap {
     return found;
   }
 
-  /// The whole run of an index whose value is not the default.
+  /// The whole run that an index is in.
   [[nodiscard]] Range run_around(TaskIndex index) const {
-    if (!runs_) return only_.range;
-    const auto next = runs_->upper_bound(index);
-    return {std::prev(next)->first, next->first};
+    if (runs_) {
+      const auto next = runs_->upper_bound(index);
+      return {std::prev(next)->first, next == runs_->end() ? every_task.end : next->first};
+    }
+    if (only_.value == Value{}) return every_task;
+    if (index < only_.range.first) return {0, only_.range.first};
+    return index < only_.range.end ? only_.range : Range{only_.range.end, every_task.end};
   }
 
   /// The lowest index whose value is not the default.

@@ -50,6 +50,27 @@ std::int64_t TaskTable::count(Phase phase, Range range) const {
   return total;
 }
 
+std::vector<TaskTable::Span> TaskTable::spans_across_gaps(Range range) const {
+  std::vector<Span> joined;
+  records_.for_each(range, [&](Range part, const TaskRecord& record) {
+    if (record.phase == Phase::absent) return;
+    if (joined.empty() || joined.back().value != record) joined.push_back({part, record});
+    joined.back().range.end = part.end;
+  });
+  return joined;
+}
+
+std::vector<Range> TaskTable::changed_across_gaps() const {
+  std::vector<Range> joined;
+  for (const Range range : changed()) {
+    const TaskIndex gap = joined.empty() ? range.first : joined.back().end;
+    if (gap == range.first || at(gap).phase != Phase::absent || records_.run_around(gap).end < range.first)
+      joined.push_back(range);
+    joined.back().end = range.end;
+  }
+  return joined;
+}
+
 std::vector<Range> TaskTable::changed() const {
   std::vector<Range> sorted = changed_;
   std::ranges::sort(sorted, {}, &Range::first);
@@ -66,7 +87,7 @@ std::vector<TaskTable::Span> TaskTable::take_changes() {
   for (const Range range : changed()) {
     records_.for_each(range, [&](Range part, const TaskRecord& record) {
       if (!changes.empty() && changes.back().range.end >= part.end) return;
-      changes.push_back({record == TaskRecord{} ? part : records_.run_around(part.first), record});
+      changes.push_back({record.phase == Phase::absent ? part : records_.run_around(part.first), record});
     });
   }
   forget_changes();

@@ -61,8 +61,11 @@ class TaskTable {
   [[nodiscard]] std::vector<Range> ready() const { return ranges_in(ready_); }
   [[nodiscard]] bool is_behind(Gate gate, TaskIndex index) const { return closed(gate).at(index); }
   [[nodiscard]] std::vector<Range> behind(Gate gate) const { return ranges_in(closed(gate)); }
+
+  // An array such as 1-9999:2 has a run for each task. These two join its runs across the absent tasks between them.
+  [[nodiscard]] std::vector<Span> spans_across_gaps(Range range) const;
   /// What was set since the changes were last taken.
-  [[nodiscard]] std::vector<Range> changed() const;
+  [[nodiscard]] std::vector<Range> changed_across_gaps() const;
 
   /// What was set since the last call, as whole runs, so that the store has no more rows than there are runs. Setting
   /// these in order on the table as it was then gives it as it is now.
@@ -77,6 +80,7 @@ class TaskTable {
 
   [[nodiscard]] const RangeMap<bool>& closed(Gate gate) const { return gates_->closed.at(static_cast<size_t>(gate)); }
   void review_ready(Range range);
+  [[nodiscard]] std::vector<Range> changed() const;
 
   RangeMap<TaskRecord> records_;
   RangeMap<bool> ready_;

@@ -134,9 +134,8 @@ SubmissionId JobStore::submission_of(JobId id) const {
 
 std::optional<JobId> JobStore::newest_of(const std::string& user) const {
   return database_.value<JobId>(
-      "SELECT job FROM definitions WHERE submission = (SELECT max(id) FROM submissions WHERE user = ? AND stage = "
-      "'queued') "
-      "ORDER BY job DESC",
+      "SELECT job FROM definitions WHERE submission = (SELECT max(id) FROM submissions WHERE user = ? AND "
+      "stage IN ('queued', 'pruned')) ORDER BY job DESC",
       user);
 }
 

@@ -2,12 +2,21 @@
 
 #include <map>
 
+#include "model/job.h"
+#include "model/task.h"
 #include "store/sqlite/database.h"
 
 namespace allot {
 
 /// A job's lines are submitted as edition 0. New ones get another, so they can be stored over several commits.
 enum class Edition : std::int64_t {};
+
+/// What a job's tasks got their parameters from, for its attempts with ids below `until`.
+struct FormerParameters {
+  AttemptId until{};
+  Edition edition{};
+  std::vector<Axis> grid;
+};
 
 /// The lines of each job's `each`, in pages, so that one task's are found at once. The job's document has only a
 /// sample.
@@ -23,19 +32,22 @@ class ParameterStore {
   Edition begin_edition(JobId job);
   /// Makes it the one that counts, and returns the one that did.
   Edition exchange_edition(JobId job, Edition edition);
-  /// Removes a few pages, and says whether any may be left.
+  /// For when the job's `each` or `grid` is about to change. `next` is the id that the next attempt is to have.
+  void keep_for_past_attempts(JobId job, AttemptId next, const std::vector<Axis>& grid);
+  /// Removes a few pages, unless past attempts need them, and says whether there are more to remove.
   bool remove_some(JobId job, Edition edition);
-  /// Removes the editions that do not count, which a crash may have left.
+  /// Removes the editions that nothing needs, which a crash may have left.
   void remove_spare_editions();
 
   /// The line of this task and those of its neighbours, by index. Empty if the job has no `each`, or they are damaged.
-  [[nodiscard]] std::map<TaskIndex, Tree> page_with(JobId job, TaskIndex task) const;
+  [[nodiscard]] std::map<TaskIndex, Tree> page_with(JobId job, TaskIndex task, Edition edition) const;
   /// Rejects a last page that is missing or damaged with an InputError.
   [[nodiscard]] TaskIndex count(JobId job) const;
+  [[nodiscard]] Edition edition_of(JobId job) const;
+  /// The oldest first.
+  [[nodiscard]] std::vector<FormerParameters> former(JobId job) const;
 
  private:
-  [[nodiscard]] Edition edition_of(JobId job) const;
-
   Database& database_;
 };
 

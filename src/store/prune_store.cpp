@@ -1,6 +1,6 @@
 #include "store/prune_store.h"
 
-#include "store/submission_store.h"
+#include "store/job_store.h"
 
 namespace allot {
 namespace {
@@ -57,13 +57,14 @@ std::vector<JobId> PruneStore::handed_over() const {
 }
 
 void PruneStore::remove(JobId job) {
-  const auto submission = database_.value<SubmissionId>("SELECT submission FROM definitions WHERE job = ?", job);
+  const SubmissionId submission = JobStore(database_).submission_of(job);
   database_.change("INSERT INTO removed_jobs VALUES (?)", job);
   database_.change("DELETE FROM jobs WHERE id = ?", job);
-  for (const auto* table : {"definitions", "editions", "inputs", "notifications"})
+  for (const auto* table : {"definitions", "editions", "former_parameters", "inputs", "notifications"})
     database_.change(fmt::format("DELETE FROM {} WHERE job = ?", table), job);
-  if (SubmissionStore submissions(database_); submission && !submissions.jobs_of(*submission))
-    submissions.remove(*submission);
+  SubmissionStore submissions(database_);
+  submissions.jobs_of(submission) ? submissions.set_stage(submission, SubmissionStage::pruned)
+                                  : submissions.remove(submission);
 }
 
 std::optional<JobId> PruneStore::job_with_remains() const {

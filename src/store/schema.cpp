@@ -241,6 +241,14 @@ CREATE TABLE parameters (
 ) STRICT;
 -- Which edition of its lines counts, for a job that was given new ones. For any other it is 0.
 CREATE TABLE editions (job INTEGER PRIMARY KEY, current INTEGER NOT NULL, newest INTEGER NOT NULL) STRICT;
+-- The lines and the grid that a job had before they were changed, for its attempts with ids below `until`.
+CREATE TABLE former_parameters (
+  job INTEGER NOT NULL,
+  until INTEGER NOT NULL,
+  edition INTEGER NOT NULL,
+  grid TEXT NOT NULL,
+  PRIMARY KEY (job, until)
+) STRICT;
 
 -- Jobs that were pruned, and still have rows in other tables.
 CREATE TABLE removed_jobs (job INTEGER PRIMARY KEY) STRICT;

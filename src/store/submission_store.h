@@ -16,10 +16,11 @@ enum class SubmissionStage : std::uint8_t {
   storing,    ///< Some of its jobs are defined. None counts.
   admitting,  ///< All are defined, and all count, though some have no state yet.
   queued,
+  pruned,  ///< Some of its jobs have been removed.
 };
 
 // These names are stored: add to them, never rename.
-BOOST_DESCRIBE_ENUM(SubmissionStage, storing, admitting, queued)
+BOOST_DESCRIBE_ENUM(SubmissionStage, storing, admitting, queued, pruned)
 
 /// From `first` to `last`, both included.
 struct JobSpan {

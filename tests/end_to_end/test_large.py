@@ -224,6 +224,38 @@ def test_many_new_lines_replace_all_of_the_old_or_none(allot, api, action):
     assert ends() == ["w0", f"w{count - 1}"]
 
 
+@pytest.mark.parametrize("key", ["each", "grid"])
+def test_an_attempt_keeps_the_parameters_that_it_ran_with(allot, api, key):
+    def sweep(name, *values):
+        return {key: [{"env": {name: value}} for value in values] if key == "each" else {name: list(values)}}
+
+    job = allot.submit_file(json.dumps({"command": "echo $x$y; test $x$y -lt 5", **sweep("x", 1, 7)}))
+    allot("wait", job, code=1)
+    api(f"jobs/{job}/retry", {"changes": {"begin": "1h", **sweep("x", 2, 8)}})
+    assert [task["parameters"] for task in allot.tasks(job)] == [{"x": "1"}, {"x": "8"}]
+    api(f"jobs/{job}/update", {"changes": {"begin": "now", **sweep("y", 3, 4)}})
+    allot("wait", job)
+    allot("server", "restart")
+    attempts = [(task["index"], task["parameters"]) for task in allot.tasks(job, "--attempts")]
+    assert attempts == [(0, {"x": "1"}), (1, {"x": "7"}), (1, {"y": "4"})]
+    assert (allot("logs", f"{job}.1").stdout, allot.json("status", job)["parameter_names"]) == ("4\n", ["y", "x"])
+    assert stored_pages(allot) == (2 if key == "each" else 0)
+
+
+def test_a_key_is_refused_once_some_of_its_jobs_are_pruned(allot, api):
+    submission = {"jobs": [{"job": job} for job in waiting(2)], "key": "k", "context": {"directory": "/"}}
+    api("jobs", submission)
+    allot("cancel", "1")
+    allot("server", "stop")
+    with contextlib.closing(sqlite3.connect(allot.home / "state.sqlite")) as store, store:
+        store.execute("UPDATE jobs SET ended_at = 0 WHERE id = 1")
+    allot.rehearse(ONE_GPU, "--keep", "1h", "--listen", "127.0.0.1:0")
+    eventually(lambda: len(allot.json("jobs")["jobs"]) == 1)
+    again = Api(allot.json("server", "status")["url"], allot("token", "create", "--role", "admin").stdout.strip())
+    assert "have been pruned" in str(again("jobs", submission, status=409))
+    assert allot.json("status", "last")["id"] == "2"
+
+
 def test_new_lines_that_a_crash_left_half_stored_do_not_count(box):
     job = submit_sweep(box, 600)
     kill(box.server_pid())

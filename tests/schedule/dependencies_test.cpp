@@ -10,16 +10,16 @@ constexpr TaskIndex width = 6;
 /// Random pipelines, whose tasks end at random, are held to a model that works everything out afresh at each step.
 class RandomPipeline {
  public:
-  explicit RandomPipeline(unsigned seed) : chance_(seed) {
+  explicit RandomPipeline(unsigned seed) : chance_(seed), stride_(1 + seed % 2) {
     for (size_t stage = 0; stage < 5; ++stage) {
       std::vector<Prerequisite> after;
       for (const auto& [other, theirs] : stages_) {
         if (below(2) == 0) continue;
         const bool is_each = below(3) > 0;
-        after.push_back({{other, is_each || below(2) == 0 ? std::nullopt : std::optional(below(width))},
+        after.push_back({{other, is_each || below(2) == 0 ? std::nullopt : std::optional(stride_ * below(width))},
                          is_each ? After::each : After::success});
       }
-      stages_[rig_.submit(fmt::format("{{array: 0-{}}}", width - 1), after)] = after;
+      stages_[rig_.submit(fmt::format("{{array: '0-{}:{}'}}", stride_ * width - 1, stride_), after)] = after;
     }
   }
 
@@ -44,7 +44,7 @@ class RandomPipeline {
   [[nodiscard]] bool may_run(const Reference& task) const {
     return std::ranges::all_of(stages_.at(task.job), [&](const Prerequisite& each) {
       const std::optional<TaskIndex> only = each.condition == After::each ? task.task : each.on.task;
-      for (TaskIndex index = 0; index < width; ++index) {
+      for (TaskIndex index = 0; index < stride_ * width; index += stride_) {
         if (only.value_or(index) == index && !succeeded_.contains({each.on.job, index})) return false;
       }
       return true;
@@ -53,7 +53,7 @@ class RandomPipeline {
 
   void check(const std::vector<Attempt>& running) const {
     for (const auto& [id, after] : stages_) {
-      for (TaskIndex index = 0; index < width; ++index) {
+      for (TaskIndex index = 0; index < stride_ * width; index += stride_) {
         const Reference task{id, index};
         const auto is_it = [&](const Attempt& each) { return Reference{each.job, each.task} == task; };
         const bool has_ended = succeeded_.contains(task) || failed_.contains(task);
@@ -71,6 +71,7 @@ class RandomPipeline {
   }
 
   std::mt19937 chance_;
+  TaskIndex stride_;
   Rig rig_{"nodes: [{name: box, cpus: 64}]"};
   std::map<JobId, std::vector<Prerequisite>> stages_;
   std::set<Reference> succeeded_;
@@ -99,6 +100,22 @@ TEST(Dependencies, AJobForAFailureIsSkippedWithWhatFollowsItUnlessItsChainBreaks
     EXPECT_EQ(rig.state(after_alarm), exit_code == 0 ? State::cancelled : State::queued);
     EXPECT_EQ(rig.state(report), State::running);
   }
+}
+
+TEST(Dependencies, NewsPassesThroughArraysOfManyRangesOverSeveralRounds) {
+  Rig rig("nodes: [{name: box, cpus: 1}]");
+  constexpr auto strided = "{array: '1-9999:2', begin: 1h}";
+  const JobId root = rig.submit(strided);
+  const JobId second = rig.submit(strided, {{{root}, After::each}});
+  JobId last = second;
+  for (int stage = 0; stage < 3; ++stage) last = rig.submit(strided, {{{last}, After::each}});
+  const auto blocker = [&](JobId id) { return rig.scheduler.jobs().at(id).life.progress().holdup->blocked_by; };
+  rig.scheduler.cancel(root);
+  rig.scheduler.schedule(rig.now);
+  EXPECT_TRUE(blocker(second) && !blocker(last));
+  for (int round = 0; round < 3; ++round) rig.scheduler.schedule(rig.now);
+  EXPECT_EQ(blocker(last), (Reference{root, 1}));
+  EXPECT_EQ(rig.scheduler.jobs().dependencies().blocker_of(rig.scheduler.jobs().at(last), 777), (Reference{root, 777}));
 }
 
 TEST(Dependencies, NewsReachesAGreatManyFollowersOverSeveralRoundsEvenInAPause) {

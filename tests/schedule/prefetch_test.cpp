@@ -48,6 +48,19 @@ TEST(Prefetch, IsNotGivenOnAFallback) {
   EXPECT_EQ(rig.reservations(array).at(0)->prefetched(), 0);
 }
 
+TEST(Prefetch, StopsShortOfTheTaskThatCouldSettleTheArray) {
+  const auto prefetched_with = [](const std::string& keys) {
+    Rig rig(one_allocation);
+    const JobId array = rig.submit("{devices: gpu, array: 0-999, " + keys + "}");
+    rig.finish(array);
+    return rig.reservations(array).at(0)->prefetched();
+  };
+  EXPECT_EQ(prefetched_with("fail_after: 1"), 0);
+  EXPECT_EQ(prefetched_with("fail_after: 5"), 4);
+  EXPECT_EQ(prefetched_with("succeed_after: 5"), 3);
+  EXPECT_EQ(prefetched_with("fail_after: never"), 128);
+}
+
 /// Forty jobs from one shell, of which the first eight have proved short.
 class LeaseOfJobs : public testing::Test {
  protected:

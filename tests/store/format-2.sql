@@ -187,6 +187,13 @@ CREATE TABLE parameters (
   PRIMARY KEY (job, edition, page)
 ) STRICT;
 CREATE TABLE editions (job INTEGER PRIMARY KEY, current INTEGER NOT NULL, newest INTEGER NOT NULL) STRICT;
+CREATE TABLE former_parameters (
+  job INTEGER NOT NULL,
+  until INTEGER NOT NULL,
+  edition INTEGER NOT NULL,
+  grid TEXT NOT NULL,
+  PRIMARY KEY (job, until)
+) STRICT;
 CREATE TABLE removed_jobs (job INTEGER PRIMARY KEY) STRICT;
 ALTER TABLE reservations ADD COLUMN attempts INTEGER NOT NULL DEFAULT 0;
 UPDATE reservations SET attempts = counted.number

@@ -124,7 +124,7 @@ void Prefetcher::top_up(LiveJob& live, const Reservation& reservation, Time now)
   Changes::Assignment assignment{reservation.id, reservation.option, reservation.since};
   while (assignment.attempts.size() < count) {
     LiveJob* found = is_single(live) ? first_waiting_for(reservation.booked().node, now) : &live;
-    if (found == nullptr) break;
+    if (found == nullptr || (found == &live && live.life.spare_starts() == 0)) break;
     LiveJob& next = *found;
     if (&next != &live &&
         (!can_follow(next, live, reservation, line) || is_outranked(next, reservation.booked().node, now)))

@@ -126,7 +126,8 @@ std::set<JobId> Dependencies::publish(const LiveJob& live) {
       if (note(edge, whole)) told.insert(edge.second);
     }
   }
-  for (const Range tasks : is_first ? std::vector{every_task} : live.life.tasks().changed()) changed.set(tasks, true);
+  for (const Range tasks : is_first ? std::vector{every_task} : live.life.tasks().changed_across_gaps())
+    changed.set(tasks, true);
   publish_tasks(live, ranges_in(changed), told);
   return told;
 }
@@ -148,12 +149,13 @@ void Dependencies::publish_tasks(const LiveJob& live, const std::vector<Range>& 
   }
 }
 
-/// Tasks that are blocked by the tasks with their own indices have the whole run of those as their root.
+/// Tasks that are blocked by the tasks with their own indices have the whole run of those as their root. Nothing waits
+/// for an absent task, so what this says of one does not matter.
 Fates Dependencies::fates_of(const LiveJob& live, Range tasks) const {
   const auto waits = waits_.find(live.id);
   const bool is_skipped = live.life.progress().holdup->skipped_for.has_value();
   Fates fates;
-  for (const auto& [part, record] : live.life.tasks().spans(tasks)) {
+  for (const auto& [part, record] : live.life.tasks().spans_across_gaps(tasks)) {
     if (record.phase == Phase::succeeded) fates.set(part, {State::succeeded});
     if (record.phase == Phase::failed) fates.set(part, {State::failed});
     if (record.phase == Phase::cancelled) fates.set(part, {State::cancelled, {}, is_skipped});

@@ -41,8 +41,9 @@ void JobTable::set_prerequisites(LiveJob& live, std::vector<Awaited> prerequisit
 
 LiveJob* JobTable::take_stale(size_t& told_left) {
   if (stale_.empty() && !told_.empty() && told_left > 0) {
-    --told_left;
-    touch(told_.extract(told_.begin()).value());
+    const JobId id = told_.extract(told_.begin()).value();
+    told_left -= std::min(told_left, at(id).job().weight());
+    touch(id);
   }
   if (stale_.empty()) return nullptr;
   LiveJob& live = at(stale_.extract(stale_.begin()).value());

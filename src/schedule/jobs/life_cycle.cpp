@@ -69,6 +69,14 @@ State LifeCycle::verdict(const Option& option, Range gang) const {
   return verdict;
 }
 
+std::int64_t LifeCycle::spare_starts() const {
+  const auto& [succeed_after, fail_after] = job_->completion.front();
+  const std::int64_t ends_to_verdict =
+      std::min(succeed_after.value_or(Completion::never) - tasks_.count(Phase::succeeded),
+               fail_after.value_or(Completion::never) - tasks_.count(Phase::failed));
+  return std::max<std::int64_t>(ends_to_verdict - tasks_.count(Phase::assigned), 0);
+}
+
 Time LifeCycle::next_wake() const { return resting_->empty() ? never : resting_->begin()->first; }
 
 Time LifeCycle::queue_deadline() const {

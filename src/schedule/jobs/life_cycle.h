@@ -45,6 +45,8 @@ class LifeCycle {
   void forgive(TaskIndex task, int failures);
   /// Whether the tasks of a gang, or of a job that has none, have settled the fate of the rest; else `running`.
   [[nodiscard]] State verdict(const Option& option, Range gang) const;
+  /// How many more tasks of an array are sure to be due before its verdict, however those under way end.
+  [[nodiscard]] std::int64_t spare_starts() const;
   /// Once every rank has ended, decides whether they all go again.
   void end_gang(const Option& option, const Attempt& last, const Outcome& outcome, Time now);
   /// Cancels the tasks that are not assigned, once there is a verdict.

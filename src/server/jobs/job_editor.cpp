@@ -19,6 +19,11 @@ bool has_tasks_under_way(const LiveJob& live) {
   return !live.reservations.empty() || live.prefetched_in || !live.elsewhere->empty();
 }
 
+bool has_parameters(const Tree& changes) {
+  return std::ranges::any_of(changes.entries(),
+                             [](const Tree& entry) { return entry.key() == "each" || entry.key() == "grid"; });
+}
+
 /// In an update, "+2h" is added to the present time limit, and a delay in `begin` counts from now.
 Tree absolute_changes(const ChangeRequest& request, const Job& job, Time now) {
   Tree changes = request.changes;
@@ -113,7 +118,7 @@ void JobEditor::retry_now(const Reference& target, const Tree& changes, Lines li
                 jobs_.share(state_.store.submissions.at(definition.submission)));
   }
   jobs_.note_named(target.job);
-  jobs_.redefine(target.job, definition, *job);
+  jobs_.redefine(target.job, definition, *job, has_parameters(changes));
   state_.change().scheduler.retry(target.job, target.tasks(), job, state_.clock.now());
   clear_cancellations_of_queued(state_, target.job);
 }
@@ -137,7 +142,7 @@ void JobEditor::update_now(const Reference& target, const ChangeRequest& request
 
   const auto prerequisites = changed_prerequisites(record.id, revision, changes);
   if (prerequisites) revision.definition.prerequisites = *prerequisites;
-  jobs_.redefine(record.id, revision.definition, *revision.after);
+  jobs_.redefine(record.id, revision.definition, *revision.after, has_parameters(changes));
   state_.change().scheduler.update(record.id, revision.after,
                                    prerequisites ? std::optional(with_fates(state_, *prerequisites)) : std::nullopt,
                                    state_.clock.now());

@@ -97,7 +97,7 @@ Invocation Jobs::line_of(JobId id, TaskIndex task) const {
   const Job& job = state_.scheduler.jobs().at(id).job();
   if (job.each.empty()) return allot::line_of(job, task);
   std::map<TaskIndex, Tree>& page = last_pages_[id];
-  if (!page.contains(task)) page = state_.store.parameters.page_with(id, task);
+  if (!page.contains(task)) page = state_.store.parameters.page_with(id, task, state_.store.parameters.edition_of(id));
   if (!page.contains(task)) reject("the line of task {} is missing", task);
   Invocation line = read_line(page.at(task));
   keep_fenced({&line.env}, state_.accounts, origin(id).shared->user);
@@ -139,9 +139,13 @@ void Jobs::admit(JobId id, const Scheduled& job, LifeCycle life, const Definitio
       {with_fates(state_, definition.prerequisites), is_direct, series, shared->parent, is_stored, job.work});
 }
 
-void Jobs::redefine(JobId id, const Definition& definition, const Job& job) {
-  state_.change().store.jobs.define(id, definition.submission, definition.prerequisites,
-                                    {definition, job, parameter_names(definition.document)});
+void Jobs::redefine(JobId id, const Definition& definition, const Job& job, bool has_new_parameters) {
+  Store& store = state_.change().store;
+  const JobDetails before = store.jobs.details(id);
+  if (has_new_parameters) store.parameters.keep_for_past_attempts(id, AttemptId{store.next_id()}, before.grid);
+  Strings names = parameter_names(definition.document);
+  if (!store.parameters.former(id).empty()) add_new(names, before.parameter_names);
+  store.jobs.define(id, definition.submission, definition.prerequisites, {definition, job, std::move(names)});
   last_pages_.erase(id);
   origins_.at(id).is_outline = false;
   origins_.at(id).notifies = !job.notify.empty();

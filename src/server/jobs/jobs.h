@@ -80,7 +80,7 @@ class Jobs {
   void admit(JobId id, const Scheduled& job, LifeCycle life, const Definition& definition,
              const std::shared_ptr<SharedContext>& shared, bool is_stored = false);
   /// Stores another definition of a live job, which the scheduler is about to get whole.
-  void redefine(JobId id, const Definition& definition, const Job& job);
+  void redefine(JobId id, const Definition& definition, const Job& job, bool has_new_parameters);
   /// The job is to run again, or another is to run after it.
   void note_named(JobId id) {
     if (state_.settings.keep) named_.insert(id);

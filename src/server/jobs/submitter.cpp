@@ -85,15 +85,22 @@ Obstacle Submitter::obstacle_of(size_t position) const {
 
 std::optional<SubmissionId> Submitter::find_earlier(const std::string& key) const {
   const std::optional<SubmissionId> earlier = state_.store.submissions.with_key(caller_.user, key);
-  if (earlier && state_.store.submissions.stage_of(*earlier) != SubmissionStage::queued)
-    fail("another submission with the same key is still being queued");
+  if (earlier) check_is_whole(*earlier);
   return earlier;
+}
+
+void Submitter::check_is_whole(SubmissionId earlier) const {
+  const SubmissionStage stage = state_.store.submissions.stage_of(earlier);
+  if (stage == SubmissionStage::pruned || !state_.store.submissions.jobs_of(earlier))
+    fail("an earlier submission had the same key, and some of its jobs have been pruned since");
+  if (stage != SubmissionStage::queued) fail("another submission with the same key is still being queued");
 }
 
 Receipt Submitter::receipt_of(SubmissionId earlier) {
   Receipt receipt;
   for (bool has_more = true; has_more;) {
     pace_.on_loop([&] {
+      check_is_whole(earlier);
       const JobSpan span = state_.store.submissions.jobs_of(earlier).value_or(JobSpan{});
       const JobId after = receipt.jobs.empty() ? span.first + -1 : receipt.jobs.back().id;
       const auto records =
@@ -189,9 +196,10 @@ void Submitter::store_some() {
 }
 
 void Submitter::admit_some() {
-  for (size_t count = 0; admitted_ < checked_.size() && count < pace_.jobs_at_once; ++count, ++admitted_) {
+  for (size_t count = 0; admitted_ < checked_.size() && count < pace_.jobs_at_once; ++admitted_) {
     const JobId id = receipt_.jobs[admitted_].id;
     const Jobs::Scheduled& each = checked_[admitted_];
+    count += each.job->weight();
     jobs_.admit(id, each, {each.job, state_.clock.now()},
                 {.prerequisites = pipeline_.prerequisites_of(admitted_, first_), .console = console()}, shared_);
     if (direct_site_.empty()) warn_of(state_.scheduler.jobs().at(id));

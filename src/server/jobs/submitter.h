@@ -40,6 +40,7 @@ class Submitter {
 
   [[nodiscard]] std::optional<Console> console() const { return run_ ? std::optional(run_->console) : std::nullopt; }
   [[nodiscard]] std::optional<SubmissionId> find_earlier(const std::string& key) const;
+  void check_is_whole(SubmissionId earlier) const;
   void take_in(const Submission& submission, Intake::Terms terms,
                const std::function<void(const TakeDocument&)>& more_jobs);
   [[nodiscard]] Obstacle obstacle_of(size_t position) const;

@@ -56,10 +56,18 @@ JsonText check_submission(const Errand& errand) {
   return JsonText(codec::with(Tree::map(), "obstacles", to_tree(obstacles)));
 }
 
+/// A few bytes such as 1-199999:2 make a range for each task.
+bool has_stride(const JobDocument& document) {
+  const Tree* array = document.job.find("array");
+  return array != nullptr && write_json(*array).find(':') != std::string::npos;
+}
+
 /// A small one takes a single commit.
 void submit(const Call& call) {
   if (call.message->body.size() > Pace::longest_on_loop) return Errand::begin(call, submit_many);
-  const Receipt receipt = queue_jobs(call, call.server, call.body<Submission>());
+  auto submission = call.body<Submission>();
+  if (std::ranges::any_of(submission.jobs, has_stride)) return Errand::begin(call, submit_many);
+  const Receipt receipt = queue_jobs(call, call.server, std::move(submission));
   call.server.resume();
   call.server.run_cycle();
   call.respond(json(receipt));

@@ -2,11 +2,9 @@
 
 #include <algorithm>
 
-#include "model/sweep.h"
 #include "server/state/cancellations.h"
 #include "server/state/lookup.h"
 #include "server/views/progress_views.h"
-#include "spec/sweeps/task_list.h"
 
 namespace allot {
 namespace {
@@ -71,7 +69,8 @@ TaskViewer::TaskViewer(const ServerState& state, const Reference& reference, con
       in_full_(viewer.may_act_for(job_.user)),
       range_(reference.tasks()),
       cancellations_(in_full_ ? state.store.jobs.cancellations(job_.id) : RangeMap<Cancellation>{}),
-      warnings_(std::move(warnings)) {}
+      warnings_(std::move(warnings)),
+      parameters_(state.store.parameters, job_.id, details_.grid) {}
 
 TaskPage TaskViewer::list(const TaskFilter& filter) const {
   const auto wanted = [&](State state) {
@@ -127,11 +126,10 @@ void TaskViewer::add_cancellation(TaskView& task) const {
 }
 
 TaskView TaskViewer::view(TaskIndex index, const TaskRecord& record) const {
-  TaskView task{.id = to_string(Reference{job_.id, index}),
-                .index = index,
-                .state = state_of(record.phase),
-                .parameters = parameters_of(index)};
+  TaskView task{.id = to_string(Reference{job_.id, index}), .index = index, .state = state_of(record.phase)};
   const auto last = record.attempts > 0 ? state_.store.history.attempt(job_.id, index, record.attempts) : std::nullopt;
+  task.parameters =
+      parameters_of(index, last && !has_outlived(task, *last) ? std::optional(last->attempt.id) : std::nullopt);
   const Reservation* open = last ? state_.scheduler.reservations().holding(last->attempt.id) : nullptr;
   if (last && open != nullptr && open->attempts.front().id != last->attempt.id) {
     task.state = State::queued;  // Prefetched, and yet to start.
@@ -169,8 +167,10 @@ void TaskViewer::add_earlier_attempts(TaskView& latest, std::vector<TaskView>& v
     const State end = outcome.succeeded()                 ? State::succeeded
                       : outcome.ending == Ending::stopped ? State::cancelled
                                                           : State::failed;
-    add_attempt(views.emplace_back(
-                    TaskView{.id = latest.id, .index = latest.index, .state = end, .parameters = latest.parameters}),
+    add_attempt(views.emplace_back(TaskView{.id = latest.id,
+                                            .index = latest.index,
+                                            .state = end,
+                                            .parameters = parameters_of(latest.index, record.attempt.id)}),
                 record);
     if (!record.reason.empty()) views.back().cause = record.reason + "; " + views.back().cause;
     if (!is_last) continue;
@@ -207,12 +207,8 @@ void TaskViewer::add_attempt(TaskView& task, const AttemptRecord& record) const 
   task.ended_at = record.outcome->ended_at;
 }
 
-Variables TaskViewer::parameters_of(TaskIndex index) const {
-  if (!in_full_ || !details_.grid.empty()) return in_full_ ? point_of(details_.grid, index) : Variables{};
-  if (!lines_ || (!lines_->empty() && !lines_->contains(index)))
-    lines_ = state_.store.parameters.page_with(job_.id, index);
-  const auto line = lines_->find(index);
-  return line == lines_->end() ? Variables{} : parameters_in(line->second);
+Variables TaskViewer::parameters_of(TaskIndex index, std::optional<AttemptId> attempt) const {
+  return in_full_ ? parameters_.of(index, attempt) : Variables{};
 }
 
 /// For a task that is queued.

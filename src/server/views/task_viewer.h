@@ -5,6 +5,7 @@
 #include "protocol/views.h"
 #include "server/auth/caller.h"
 #include "server/state/server_state.h"
+#include "server/views/parameter_viewer.h"
 
 namespace allot {
 
@@ -33,7 +34,7 @@ class TaskViewer {
  private:
   [[nodiscard]] TaskView view(TaskIndex index, const TaskRecord& record) const;
   [[nodiscard]] std::string warning_for(TaskIndex index) const;
-  [[nodiscard]] Variables parameters_of(TaskIndex index) const;
+  [[nodiscard]] Variables parameters_of(TaskIndex index, std::optional<AttemptId> attempt = {}) const;
   void add_holdup(TaskView& task) const;
   void add_cancellation(TaskView& task) const;
   void add_reservation(TaskView& task, const Reservation& open) const;
@@ -47,7 +48,7 @@ class TaskViewer {
   Range range_;
   RangeMap<Cancellation> cancellations_;
   std::map<TaskIndex, std::string> warnings_;
-  mutable std::optional<std::map<TaskIndex, Tree>> lines_;  // The page of `each` that was read last.
+  ParameterViewer parameters_;
 };
 
 /// The cause of an end that has nothing to it but its exit code.
