@@ -238,7 +238,7 @@ def test_an_attempt_keeps_the_parameters_that_it_ran_with(allot, api, key):
     allot("server", "restart")
     attempts = [(task["index"], task["parameters"]) for task in allot.tasks(job, "--attempts")]
     assert attempts == [(0, {"x": "1"}), (1, {"x": "7"}), (1, {"y": "4"})]
-    assert (allot("logs", f"{job}.1").stdout, allot.json("status", job)["parameter_names"]) == ("4\n", ["y", "x"])
+    assert (allot("logs", f"{job}.1").stdout, allot.json("status", job)["parameter_names"]) == ("7\n4\n", ["y", "x"])
     assert stored_pages(allot) == (2 if key == "each" else 0)
 
 
