@@ -199,9 +199,9 @@ def test_direct_jobs_have_allots_life_cycle(allot, engine):
 
 def test_direct_jobs_wait_for_a_site_that_does_not_answer(allot):
     job = allot.submit("echo done", "--site", site(allot, "pbs", kind("a", "A100", 4)), "--direct")
-    eventually(
-        lambda: re.search("it waits for the site s: PBS says: .*qstat: command not found", allot("why", job).stdout)
-    )
+    # The command that fails is qsub at first, and then the one that looks for what that may have submitted.
+    trouble = r"it waits for the site s: PBS says: .*q\w+: command not found"
+    eventually(lambda: re.search(trouble, allot("why", job).stdout))
     allot("server", "stop")
     stand_in(allot, "pbs")
     assert allot.output(job) == "done\n"
