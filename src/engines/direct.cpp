@@ -1,12 +1,16 @@
 #include "engines/direct.h"
 
 #include "export/kinds.h"
+#include "model/sweep.h"
 
 namespace allot {
 namespace {
 
 Job task_alone(Job job, TaskIndex task) {
   if (!job.gang) job.indices = {Range::only(task)};
+  // The task's own line comes with its context, and the job is copied for every task.
+  if (!job.each.empty()) job.each.resize(1);
+  for (Axis& axis : job.grid) axis.values.resize(1);
   job.gangs = 1;
   job.completion = {job.completion.size(), Completion{}};
   job.max_running.reset();
@@ -72,9 +76,11 @@ DirectFile examine_direct(const Job& job, const Destination& to) {
   if (!job.can_replicate() || std::ranges::any_of(job.options, has_groups) ||
       (job.width() > 1 && (!engine.following.runs_ranks || job.gangs > 1 || job.service)))
     reject("{} cannot run these ranks directly; pilots can", engine.title);
+  const TaskIndex first = job.indices.front().first;
+  const DirectContext direct{.name = "allot-0", .task = first, .line = line_of(job, first)};
   DirectFile all;
   for (const Alternative& alternative : alternatives_for(job, site)) {
-    const DirectFile file = write_direct(job, to, alternative, {.name = "allot-0", .task = job.indices.front().first});
+    const DirectFile file = write_direct(job, to, alternative, direct);
     add_new(all.losses, file.losses);
     add_new(all.warnings, file.warnings);
   }

@@ -30,6 +30,7 @@ struct DirectContext {
   int attempt = 1;
   std::string directory;  ///< The directory that the job was submitted from.
   unsigned umask = 0;
+  Invocation line;  ///< What `each` or `grid` gives this task. The job has only a sample of its lines.
 };
 
 /// The features of a job that some engine cannot express. Each is named after its key in a job file.

@@ -80,7 +80,7 @@ class TaskWriter {
       for (const Range& range : is_sweep(job_) ? job_.indices : std::vector{Range::only(0)}) {
         // No more could fit into a script.
         for (TaskIndex task = range.first; task < range.end && by_task.size() < longest_script / 8; ++task)
-          by_task[task] = run_steps(option, line_of(job_, task));
+          by_task[task] = run_steps(option, out_.direct ? out_.direct->line : line_of(job_, task));
       }
       by_option[static_cast<std::int64_t>(out_.option_numbers[option])] = choice("ALLOT_TASK", by_task);
     }

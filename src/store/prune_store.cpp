@@ -60,7 +60,7 @@ void PruneStore::remove(JobId job) {
   const SubmissionId submission = JobStore(database_).submission_of(job);
   database_.change("INSERT INTO removed_jobs VALUES (?)", job);
   database_.change("DELETE FROM jobs WHERE id = ?", job);
-  for (const auto* table : {"definitions", "editions", "former_parameters", "inputs", "notifications"})
+  for (const auto* table : {"definitions", "editions", "former_parameters", "inputs", "log_sizes", "notifications"})
     database_.change(fmt::format("DELETE FROM {} WHERE job = ?", table), job);
   SubmissionStore submissions(database_);
   submissions.jobs_of(submission) ? submissions.set_stage(submission, SubmissionStage::pruned)

@@ -4,6 +4,7 @@
 #include "store/gap_store.h"
 #include "store/history_store.h"
 #include "store/job_store.h"
+#include "store/log_size_store.h"
 #include "store/node_store.h"
 #include "store/notification_store.h"
 #include "store/parameter_store.h"
@@ -44,6 +45,7 @@ class Store {
   SiteStore sites{database_};
   TokenStore tokens{database_};
   GapStore log_gaps{database_};
+  LogSizeStore log_sizes{database_};
   TrendStore trends{database_};
   PruneStore pruning{database_};
 

@@ -1,7 +1,9 @@
 """What `export` writes and refuses. Whether engines take it as it is meant is for tests/engines."""
 
+import contextlib
 import json
 import re
+import sqlite3
 import subprocess
 
 import pytest
@@ -195,6 +197,24 @@ def test_direct_jobs_have_allots_life_cycle(allot, engine):
     assert (len(allot.lines("starts")), allot.lines("starts")[-1]) == (7, "later")
     assert [allot("logs", f"{job}.{task}").stdout for task in (4, 5, 6)] == ["1\n2\n"] * 3
     eventually(lambda: not any((allot.home / "pilots").iterdir()))
+
+
+def test_a_direct_sweep_gives_each_task_its_own_line_and_stores_the_lines_once(allot):
+    stand_in(allot, "pbs")
+    direct = ["--site", site(allot, "pbs", kind("a", "A100", 4)), "--direct"]
+    rows = allot.write("rows.csv", "x,optim.lr\n" + "".join(f"old{n},0.{n}\n" for n in range(600)))
+    gate = allot.submit("true", "--begin", "1h")
+    job = allot.submit("echo $x $optim_lr", *direct, "--each", rows, "--after-any", gate)
+    kill(allot.server_pid())
+    with contextlib.closing(sqlite3.connect(allot.home / "state.sqlite")) as store, store:
+        [(document,)] = store.execute("SELECT document FROM definitions WHERE job = ?", [job])
+        assert len(json.loads(document)["each"]) == 1
+        store.execute("UPDATE parameters SET lines = '{' WHERE page = 0")
+    allot("cancel", job, gate)
+    allot("retry", f"{job}.0", f"{job}.299", f"{job}.599")
+    allot("wait", job, code=1)
+    assert "the line of task 0 is missing" in allot("logs", f"{job}.0").stdout
+    assert [allot("logs", f"{job}.{task}").stdout for task in (299, 599)] == ["old299 0.299\n", "old599 0.599\n"]
 
 
 def test_direct_jobs_wait_for_a_site_that_does_not_answer(allot):

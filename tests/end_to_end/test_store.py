@@ -21,6 +21,7 @@ TABLES = [
     "environments",
     "parameters",
     "log_gaps",
+    "log_sizes",
     "removed_jobs",
 ]
 

@@ -189,6 +189,37 @@ TEST_F(Log, TheCapOutlastsARestartAndCountsARepeatedPieceOnce) {
   EXPECT_FALSE(logs->write(JobId{3}, AttemptId{4}, piece(0), cap));
 }
 
+TEST_F(Log, WhatAJobWroteBeforeItEndedCountsForALaterCap) {
+  write({0, 1});
+  logs->close(job, attempt, 2, 8);
+  logs->forget(job);
+  restart(27);
+  EXPECT_FALSE(logs->write(job, AttemptId{3}, piece(0), cap));
+  EXPECT_THAT(logs->write(job, AttemptId{3}, piece(1), cap).value_or(LogRefusal{}).reason, HasSubstr("limit"));
+}
+
+TEST_F(Log, ARestartForgetsAtMostA64thOfTheCap) {
+  constexpr Bytes record = 9;
+  constexpr std::int64_t fitting = 640;
+  for (const std::int64_t before : {5, 321, 639, 640, 641}) {
+    restart(fitting * record);
+    std::int64_t index = 0;
+    const JobId one{before};
+    const auto write_next = [&] {
+      const Logs::Piece next{index, 4 * index, Channel::out, "one "};
+      const auto refusal = logs->write(one, attempt, next, cap);
+      if (refusal) logs->leave_out(one, attempt, next, refusal->reason);
+      ++index;
+    };
+    while (index < before) write_next();
+    restart(cap);
+    while (index < 2 * fitting) write_next();
+    const std::int64_t beyond = files.length_of(one, attempt) / record - fitting;
+    EXPECT_GE(beyond, 0) << before;
+    EXPECT_LE(beyond, before > fitting ? 0 : fitting / 64) << before;
+  }
+}
+
 TEST_F(Log, TheHolesOfAnEarlierReleaseAreSkipped) {
   using namespace std::string_literals;
   scratch.write("logs/1/2", "\1\0\0\0\4one "s + std::string(9, '\0') + "\2\0\0\0\4six "s);

@@ -75,20 +75,20 @@ DirectFile examine_for(const std::string& site, const Job& job) {
   return examine_direct(job, {.site = read_site_for_engine(parse_json(site))});
 }
 
-Strings take_lines(Definition& definition, Job& job, bool is_direct) {
+Strings take_lines(Definition& definition, Job& job) {
   if (job.each.empty()) return {};
   Strings pages = ParameterStore::pages_of(definition.document);
   definition.lines = std::ssize(job.each);
-  // An engine gets all lines at once, in the job's script.
-  if (is_direct) return pages;
   cut_to_sample(definition.document);
   job.each = read_each(*definition.document.find("each"), job);
   return pages;
 }
 
 Job job_from(const ServerState& state, const Definition& definition) {
-  if (!state.store.submissions.direct_site(definition.submission).empty()) return read_job(definition.document).job;
-  Job job = job_from(state.accounts, definition.document, state.store.submissions.user_of(definition.submission));
+  const SubmissionStore& submissions = state.store.submissions;
+  Job job = submissions.direct_site(definition.submission).empty()
+                ? job_from(state.accounts, definition.document, submissions.user_of(definition.submission))
+                : read_job(definition.document).job;
   if (definition.lines > 0) job.indices = {{0, definition.lines}};
   return job;
 }

@@ -52,7 +52,7 @@ DirectFile examine_for(const std::string& site, const Job& job);
 
 /// Returns the lines of `each` as pages, and leaves the job and its document a sample. So nothing that later reads or
 /// changes the job costs more for a longer sweep.
-Strings take_lines(Definition& definition, Job& job, bool is_direct);
+Strings take_lines(Definition& definition, Job& job);
 
 /// A stored job as it is scheduled, on only the nodes and cells that are open to its user and tenant.
 Job job_from(const ServerState& state, const Definition& definition);

@@ -31,6 +31,14 @@ Invocation step_that_fails(const InputError& damage) {
   return {{"/bin/sh", "-c", script, damage.what()}};
 }
 
+Job job_that_fails(Job job, const InputError& damage) {
+  job.expand = false;
+  for (Option& option : job.options) {
+    for (Group& group : option.groups) group.steps = {step_that_fails(damage)};
+  }
+  return job;
+}
+
 void check_right_to_engine(const Caller& caller) {
   if (caller.role != Role::admin) fail("only an admin can start a direct job, since it runs as the server's account");
 }
@@ -84,12 +92,7 @@ std::shared_ptr<const Job> Jobs::whole(JobId id) const {
     return std::make_shared<const Job>(
         job_from(state_.accounts, state_.store.jobs.definition(id).document, its.shared->user));
   } catch (const InputError& error) {
-    auto failing = std::make_shared<Job>(scheduled);
-    failing->expand = false;
-    for (Option& option : failing->options) {
-      for (Group& group : option.groups) group.steps = {step_that_fails(error)};
-    }
-    return failing;
+    return std::make_shared<const Job>(job_that_fails(scheduled, error));
   }
 }
 
@@ -100,7 +103,7 @@ Invocation Jobs::line_of(JobId id, TaskIndex task) const {
   if (!page.contains(task)) page = state_.store.parameters.page_with(id, task, state_.store.parameters.edition_of(id));
   if (!page.contains(task)) reject("the line of task {} is missing", task);
   Invocation line = read_line(page.at(task));
-  keep_fenced({&line.env}, state_.accounts, origin(id).shared->user);
+  if (!direct_.contains(id)) keep_fenced({&line.env}, state_.accounts, origin(id).shared->user);
   return with_readable_names(std::move(line));
 }
 

@@ -117,6 +117,8 @@ class Jobs {
 
 /// For a task that has been assigned, and whose job then turns out to be damaged. It can fail only by running.
 Invocation step_that_fails(const InputError& damage);
+/// The job with that step in place of its own.
+Job job_that_fails(Job job, const InputError& damage);
 /// Throws a Failure unless the caller may start direct jobs.
 void check_right_to_engine(const Caller& caller);
 

@@ -31,17 +31,14 @@ void change_with_lines(ServerState& state, const Pace& pace, JobId id, Tree& cha
                        const std::function<void(std::optional<TaskIndex>)>& change) {
   if (std::ranges::count(changes.entries(), "each", &Tree::key) == 0) return pace.on_loop([&] { change({}); });
 
-  bool is_direct = false;
-  pace.on_loop([&] {
-    is_direct = !state.store.submissions.direct_site(state.store.jobs.submission_of(look_up(state, {id}).id)).empty();
-  });
+  pace.on_loop([&] { look_up(state, {id}); });
   // What is no list is refused with the rest of the job.
   const Tree* each = changes.find("each");
   const TaskIndex lines = each != nullptr && each->is_list() ? std::ssize(each->items()) : 0;
   if (lines > 0) std::ranges::for_each(each->items(), read_line);
   const Strings pages = lines > 0 ? ParameterStore::pages_of(changes) : Strings{};
   const Bytes size = ParameterStore::size_of(pages);
-  if (lines > 0 && !is_direct) cut_to_sample(changes);
+  if (lines > 0) cut_to_sample(changes);
   if (std::cmp_greater(size, Pace::large_text)) return_free_memory();
 
   Edition spare{};

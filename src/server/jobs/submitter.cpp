@@ -154,7 +154,7 @@ void Submitter::add(Arrival arrival, const Location& where) {
   add_new(receipt_.warnings, warnings);
   receipt_.jobs.push_back({.name = job.name});
   definition.console = console();
-  Strings pages = take_lines(definition, job, !direct_site_.empty());
+  Strings pages = take_lines(definition, job);
   rows_.push_back({{definition, job, parameter_names(definition.document)}, std::move(pages)});
   size_ += size_in_store(rows_.back().definition, rows_.back().pages, job);
   const std::vector<Dependency> after = job.after;

@@ -105,12 +105,13 @@ void DirectTask::begin(const std::string& node, std::optional<size_t> option) {
 
 bool DirectTask::keep_output(Channel channel, std::string_view bytes) {
   constexpr size_t longest_piece = 64 * 1024;
+  const std::string& user = site_.jobs.origin(record_.job).shared->user;
   for (size_t start = 0; start < bytes.size(); start += longest_piece) {
     const std::string_view piece = bytes.substr(start, longest_piece);
     const AttemptId attempt = record_.attempts.front().id;
     const Logs::Piece placed{record_.pieces, record_.output_bytes + record_.error_bytes, channel, piece};
     if (const auto refusal =
-            site_.state.change().logs.write(record_.job, attempt, placed, site_.jobs.log_cap(record_.job))) {
+            site_.state.change().logs.write(record_.job, attempt, placed, site_.jobs.log_cap(record_.job), user)) {
       if (refusal->cause == LogRefusal::Cause::disk && is_wanted()) return false;
       site_.state.change().logs.leave_out(record_.job, attempt, placed, refusal->reason);
     }
@@ -180,14 +181,20 @@ std::string DirectTask::Offer::job_file() const {
   const HandoverRecord& record = task_.record_;
   const LiveJob& live = site_.state.scheduler.jobs().at(record.job);
   const Context& context = site_.jobs.origin(record.job).shared->context;
-  const DirectContext direct{name(),
-                             record.job,
-                             record.task,
-                             live.life.tasks().at(record.task).attempts + 1,
-                             is_local(site_.site) ? context.directory : "",
-                             context.umask};
+  DirectContext direct{name(),
+                       record.job,
+                       record.task,
+                       live.life.tasks().at(record.task).attempts + 1,
+                       is_local(site_.site) ? context.directory : "",
+                       context.umask};
   const Destination destination{.site = site_.site, .environment = context.environment};
-  return write_direct(live.job(), destination, task_.alternatives_[number_], direct).text;
+  const Alternative& alternative = task_.alternatives_[number_];
+  try {
+    direct.line = site_.jobs.line_of(record.job, record.task);
+  } catch (const InputError& error) {
+    return write_direct(job_that_fails(live.job(), error), destination, alternative, direct).text;
+  }
+  return write_direct(live.job(), destination, alternative, direct).text;
 }
 
 void DirectTask::Offer::note(const EngineStatus& status) {

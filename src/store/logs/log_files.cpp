@@ -51,15 +51,6 @@ std::int64_t LogFiles::length_of(JobId job, AttemptId attempt) const {
   return fstatat(directory_.get(), log_name(job, attempt).c_str(), &facts, 0) == 0 ? facts.st_size : 0;
 }
 
-Bytes LogFiles::size_of(JobId job) const {
-  constexpr Bytes block = 512;
-  Bytes size = 0;
-  for (const Path& file : list_directory(directory_of(job))) {
-    if (struct stat facts{}; stat(file.c_str(), &facts) == 0) size += std::min(facts.st_size, facts.st_blocks * block);
-  }
-  return size;
-}
-
 bool LogFiles::remove_some(JobId job, AttemptId attempt) {
   const std::int64_t rest = length_of(job, attempt) - freed_at_once;
   if (rest > 0 && ftruncate(open(job, attempt, O_WRONLY).get(), rest) == 0) return true;
@@ -69,12 +60,8 @@ bool LogFiles::remove_some(JobId job, AttemptId attempt) {
 
 void LogFiles::remove(JobId job) {
   std::error_code error;
-  remove_all(directory_of(job), error);
+  std::filesystem::remove_all(fmt::format("/proc/self/fd/{}/{}", directory_.get(), to_string(job)), error);
   if (error) log("the logs of job {} cannot be removed: {}", to_string(job), error.message());
-}
-
-Path LogFiles::directory_of(JobId job) const {
-  return fmt::format("/proc/self/fd/{}/{}", directory_.get(), to_string(job));
 }
 
 }  // namespace allot

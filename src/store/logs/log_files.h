@@ -26,15 +26,11 @@ class LogFiles {
 
   /// It needs no descriptor. 0 if there is no such file.
   [[nodiscard]] std::int64_t length_of(JobId job, AttemptId attempt) const;
-  /// Of all its attempts, without their holes.
-  [[nodiscard]] Bytes size_of(JobId job) const;
   /// A file system takes long to free a large file, so one is cut short step by step. Says whether any of it is left.
   bool remove_some(JobId job, AttemptId attempt);
   void remove(JobId job);
 
  private:
-  [[nodiscard]] Path directory_of(JobId job) const;
-
   Fd directory_;
 };
 

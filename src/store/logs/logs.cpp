@@ -27,6 +27,9 @@ LogRefusal refusal_for(int error) {
   return {.reason = fmt::format("the server cannot write the log: {}", std::strerror(error))};
 }
 
+/// To store a job's size with every piece would make each wait for a commit. So a restart forgets up to this much.
+Bytes lag_for(Bytes size, std::optional<Bytes> cap) { return cap.value_or(std::max(size, 64 * mebibyte)) / 64; }
+
 /// At most `count` bytes of the file; none if there is no such file.
 std::string read_log_file(const Fd& file, std::int64_t position, std::int64_t count) {
   if (!file && errno == ENOENT) return "";
@@ -74,6 +77,7 @@ std::optional<size_t> first_piece_in(std::string_view records) {
 Logs::Logs(LogFiles& files, Store& store)
     : files_(files),
       gaps_(store.log_gaps),
+      sizes_(store.log_sizes),
       settings_(store.settings),
       in_shortage_(from_tree<ByUser>(settings_.get(shortage_key).value_or(Tree::map()))) {}
 
@@ -83,6 +87,7 @@ Logs::Writer& Logs::writer_of(JobId job) {
   const auto [entry, is_new] = writers_.try_emplace(job);
   Writer& writer = entry->second;
   if (!is_new) return writer;
+  writer.usage.size = writer.stored_size = sizes_.of(job);
   writer.has_gaps = gaps_.last(job).has_value();
   // A restart of the server must not give a job that was cut another share.
   writer.usage.has_had_share = writer.has_gaps;
@@ -92,7 +97,6 @@ Logs::Writer& Logs::writer_of(JobId job) {
 std::optional<LogRefusal> Logs::write(JobId job, AttemptId attempt, const Piece& piece, std::optional<Bytes> cap,
                                       const std::string& user) {
   Writer& writer = writer_of(job);
-  if (cap && !writer.cap) writer.usage.size = files_.size_of(job);
   writer.cap = cap;
   writer.user = user;
   writer.held.erase(attempt);
@@ -130,6 +134,7 @@ std::optional<LogRefusal> Logs::put(JobId job, AttemptId attempt, const Piece& p
   }
   const Bytes taken = length == 0 ? std::max(growth, space_.value_or(Space{}).smallest_file()) : growth;
   writer.usage.size += growth;
+  store_size(job, writer, lag_for(writer.usage.size, writer.cap));
   writer.usage.in_shortage += taken;
   if (space_ && is_nearly_full(*space_)) in_shortage_[writer.user] += taken;
   until_measuring_ -= taken;
@@ -181,8 +186,20 @@ void Logs::close(JobId job, AttemptId attempt, std::int64_t pieces, std::int64_t
 }
 
 void Logs::add_gap(JobId job, AttemptId attempt, const LogGap& gap) {
-  writer_of(job).has_gaps = true;
+  Writer& writer = writer_of(job);
+  writer.has_gaps = true;
   gaps_.put(job, attempt, gap);
+  store_size(job, writer);
+}
+
+void Logs::store_size(JobId job, Writer& writer, Bytes allowed_lag) {
+  if (writer.usage.size - writer.stored_size <= allowed_lag) return;
+  writer.stored_size = writer.usage.size;
+  sizes_.put(job, writer.stored_size);
+}
+
+void Logs::forget(JobId job) {
+  if (const auto writer = writers_.extract(job)) store_size(job, writer.mapped());
 }
 
 /// A reader that has had a gap's mark waits just inside the gap, until that closes.
@@ -232,7 +249,7 @@ Strings Logs::warnings() const {
 
 void Logs::remove(JobId job) {
   files_.remove(job);
-  forget(job);
+  writers_.erase(job);
 }
 
 }  // namespace allot

@@ -62,7 +62,7 @@ class Logs {
 
   /// Whether anything of the job is kept in memory, which `forget` drops once it has ended.
   [[nodiscard]] bool remembers(JobId job) const { return writers_.contains(job); }
-  void forget(JobId job) { writers_.erase(job); }
+  void forget(JobId job);
   bool remove_some(JobId job, AttemptId attempt) { return files_.remove_some(job, attempt); }
   /// All that is left of their files.
   void remove(JobId job);
@@ -72,6 +72,7 @@ class Logs {
   /// A job that has written since the server started.
   struct Writer {
     LogUsage usage;
+    Bytes stored_size = 0;  ///< The store's copy of `usage.size`, which may lag behind.
     std::optional<Bytes> cap;
     std::string user;
     bool has_gaps = false;
@@ -84,9 +85,11 @@ class Logs {
   std::optional<LogRefusal> put(JobId job, AttemptId attempt, const Piece& piece, const std::optional<LogGap>& open);
   std::optional<LogRefusal> admit(Writer& writer);
   void add_gap(JobId job, AttemptId attempt, const LogGap& gap);
+  void store_size(JobId job, Writer& writer, Bytes allowed_lag = 0);
 
   LogFiles& files_;
   GapStore& gaps_;
+  LogSizeStore& sizes_;
   SettingStore& settings_;
   std::map<JobId, Writer> writers_;
   ByUser in_shortage_;  // As in `LogUsage`.
