@@ -193,6 +193,24 @@ def changes() -> None:
         wait_until("the last follower is blocked", lambda: allot.json("status", root + FOLLOWERS)["blocked_by"])
 
 
+def direct_jobs() -> None:
+    with server(gpu_fleet(1, 1, 64)) as allot:
+        watched = allot("submit", "--begin", "5h", "--", "true").strip()
+        # Its engine takes no job, so that all stay in allot.
+        site = {"name": "closed", "engine": "pbs", "login": ["exit 1"], "nodes": [{"name": "any"}]}
+        direct = ("submit", "--direct", "--site", write_json(allot.directory / "site.json", [site]))
+        rows = allot.directory / "rows.csv"
+        rows.write_text("seed\n" + "".join(f"{n}\n" for n in range(JOBS)))
+        jobs = write_json(allot.directory / "jobs.jsonl", ({"command": ["train", str(n)]} for n in range(JOBS)))
+        requests: dict[str, Arguments] = {
+            f"`submit --direct --each` of {JOBS:,} rows": (*direct, "--each", rows, "--", "true"),
+            f"`submit --direct` of {JOBS:,} jobs": (*direct, jobs),
+        }
+        print_costs("Beside direct jobs", {title: beside(allot, watched, each) for title, each in requests.items()})
+        check(allot.json("server", "status")["unfinished_jobs"] == JOBS + 2, "not every job is queued")
+
+
 def run() -> None:
     questions()
     changes()
+    direct_jobs()

@@ -42,6 +42,7 @@ struct Changes {
   };
 
   std::vector<JobUpdate> jobs;
+  std::vector<JobId> direct;  ///< The direct jobs that may have come to have a task that is ready.
   std::vector<Assignment> assignments;
   std::vector<Stop> stops;
   std::vector<End> ends;

@@ -185,6 +185,7 @@ Changes Scheduler::schedule(Time now) {
 
   changes_.cell_layout = tenancy_.take_new_layout();
   changes_.jobs = jobs_.take_updates();
+  std::ranges::copy(queue_.take_direct(), std::back_inserter(changes_.direct));
   changes_.uses = queue_policy_.fair_share().take_changes();
   if (outlook_ && !changes_.jobs.empty()) outlook_->note_change();
   speeds_.take_changes(changes_);

@@ -15,7 +15,7 @@ void Cycle::run(const Mode& mode) {
   parts_.notifier.record(changes);
   parts_.trends.record();
   const Time pilots_due = mode.is_ready ? parts_.pilots.decide(mode.takes_work) : never;
-  parts_.direct_jobs.decide(mode.takes_work);
+  parts_.direct_jobs.decide(changes, mode.takes_work);
   parts_.store.commit();
   const std::vector<JobId> notified = parts_.notifier.act();
   if (!notified.empty()) parts_.store.commit();

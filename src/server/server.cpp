@@ -35,7 +35,9 @@ Server::Server(Clock& clock, Store& store, Logs& logs, LocalNodes& local_nodes, 
           [this](const Job& job) { return pilots_.objection_to_time(job); }),
       job_views_(
           state_,
-          [this](JobId job) { return jobs_.direct().contains(job) ? direct_jobs_.explain(job) : pilots_.explain(job); },
+          [this](JobId job) {
+            return jobs_.direct_site(job).empty() ? pilots_.explain(job) : direct_jobs_.explain(job);
+          },
           [this] { return nodes_.hints(); },
           [this](JobId job) {
             auto warnings = warnings_of_absence(scheduler_, job);

@@ -217,6 +217,29 @@ def test_a_direct_sweep_gives_each_task_its_own_line_and_stores_the_lines_once(a
     assert [allot("logs", f"{job}.{task}").stdout for task in (299, 599)] == ["old299 0.299\n", "old599 0.599\n"]
 
 
+def test_direct_jobs_take_turns_at_a_full_site_whichever_file_names_it(allot):
+    stand_in(allot, "pbs")
+
+    def submit(script, *flags, **keys):
+        return allot.submit(script, "--direct", "--site", site(allot, "pbs", kind("a", "A100", 4), **keys), *flags)
+
+    first = submit(UNTIL_GO, max_jobs=1)
+    jobs = [submit("echo $ALLOT_JOB >> starts", max_jobs=1, poll=poll) for poll in ["100ms", "101ms"] * 3]
+    allot("hold", jobs[0], jobs[1])
+    allot("cancel", jobs[3])
+    assert allot.output(submit("echo elsewhere", name="other")) == "elsewhere\n"
+    assert "waits for room among the 1 job" in allot("why", jobs[2]).stdout
+    kill(allot.server_pid())
+    allot("release", jobs[0])
+    allot.write("go")
+    allot("wait", first, jobs[-1])
+    allot("release", jobs[1])
+    allot("wait", jobs[1])
+    allot("retry", jobs[3])
+    allot("wait", jobs[3])
+    assert allot.lines("starts") == [jobs[n] for n in (0, 2, 4, 5, 1, 3)]
+
+
 def test_direct_jobs_wait_for_a_site_that_does_not_answer(allot):
     job = allot.submit("echo done", "--site", site(allot, "pbs", kind("a", "A100", 4)), "--direct")
     # The command that fails is qsub at first, and then the one that looks for what that may have submitted.

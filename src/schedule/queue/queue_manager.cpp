@@ -36,6 +36,7 @@ void QueueManager::requeue(LiveJob& live, Time now) {
   if (begins_at <= now && jobs_.dependencies().awaited_by(live.id).empty() && live.life.tasks().count_ready() > 0)
     live.life.become_eligible(now);
   update_candidates(live);
+  if (live.direct) direct_.insert(live.id);
 
   auto [options, changes_at] = wants_room(live) ? select(live, now) : OptionPolicy::Selection{};
   const bool is_undecided = live.job().choose == Choose::soonest && (!live.choice || live.choice->review_at <= now);

@@ -27,6 +27,8 @@ class QueueManager {
   std::set<std::string> take_changed_tenants() { return std::exchange(changed_tenants_, {}); }
   /// The jobs that have been requeued since the last call, and whose `Choice` is missing or due for review.
   std::set<JobId> take_undecided() { return std::exchange(undecided_, {}); }
+  /// The direct jobs that have been requeued since the last call. They are in no line here.
+  std::set<JobId> take_direct() { return std::exchange(direct_, {}); }
   /// Fails the jobs whose queue_timeout has passed, and returns whether there were any.
   bool expire(Time now);
   /// For a job that has ended.
@@ -53,6 +55,7 @@ class QueueManager {
   std::map<JobId, Time> timer_of_;
   std::set<std::string> changed_tenants_;
   std::set<JobId> undecided_;
+  std::set<JobId> direct_;
   Time refreshed_at_{};
   size_t generation_ = 0;  // Of the fleet, at the last refresh.
 };

@@ -137,7 +137,7 @@ void JobEditor::update_now(const Reference& target, const ChangeRequest& request
   if (job.width() != live->job().width() || job.service != live->job().service)
     reject("an update cannot change which tasks {} has; submit a new job", id);
   if (has_tasks_under_way(*live)) check_running(record, *live, job, changes);
-  if (!jobs_.direct().contains(record.id) && !jobs_.could_ever_fit(job) && jobs_.could_ever_fit(live->job()))
+  if (!jobs_.could_ever_fit(job) && jobs_.could_ever_fit(live->job()))
     fail("nothing known could ever fit job {} so, and it stays as it was{}", id, jobs_.describe_misfit(job));
 
   const auto prerequisites = changed_prerequisites(record.id, revision, changes);

@@ -103,7 +103,7 @@ Invocation Jobs::line_of(JobId id, TaskIndex task) const {
   if (!page.contains(task)) page = state_.store.parameters.page_with(id, task, state_.store.parameters.edition_of(id));
   if (!page.contains(task)) reject("the line of task {} is missing", task);
   Invocation line = read_line(page.at(task));
-  if (!direct_.contains(id)) keep_fenced({&line.env}, state_.accounts, origin(id).shared->user);
+  if (direct_site(id).empty()) keep_fenced({&line.env}, state_.accounts, origin(id).shared->user);
   return with_readable_names(std::move(line));
 }
 
@@ -123,7 +123,6 @@ std::optional<Reference> Jobs::parent_in(const Variables& environment, const std
 void Jobs::admit(JobId id, const Scheduled& job, LifeCycle life, const Definition& definition,
                  const std::shared_ptr<SharedContext>& shared, bool is_stored) {
   const bool is_direct = !shared->direct_site.empty();
-  if (is_direct) direct_[id] = shared->direct_site;
   // A console, or a fence that is lifted, is set up for one job alone.
   const auto is_unfenced = [](const Option& option) { return lifts_masks(option.groups.front()); };
   const bool is_apart = definition.console || std::ranges::any_of(life.job().options, is_unfenced);
@@ -217,7 +216,7 @@ void Jobs::hold(const Reference& target, bool is_held) {
 
 void Jobs::scale(const Caller& caller, JobId id, TaskIndex replicas) {
   const JobRecord record = look_up(state_, {id});
-  check_right_to_run(caller, record, direct_.contains(id) ? direct_.at(id) : "");
+  check_right_to_run(caller, record, direct_site(id));
   const LiveJob* live = state_.scheduler.jobs().find(id);
   if (replicas < 0 || replicas > most_tasks) reject("a service may have from 0 to {} tasks", most_tasks);
   if (live == nullptr || record.progress.cancelled)

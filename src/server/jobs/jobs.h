@@ -57,13 +57,15 @@ class Jobs {
   [[nodiscard]] std::optional<Bytes> log_cap(JobId id) const {
     return limits_.of(origin(id).shared->user).value_of(Limit::logs);
   }
-  /// The live jobs that go to an engine, each with its site's document in JSON.
-  [[nodiscard]] const std::map<JobId, std::string>& direct() const { return direct_; }
+  /// The site's document in JSON, for a live job that goes to an engine. Else it is empty.
+  [[nodiscard]] std::string direct_site(JobId id) const {
+    const auto found = origins_.find(id);
+    return found == origins_.end() ? "" : found->second.shared->direct_site;
+  }
   /// Keeps count of each user's queued jobs.
   void note_state(JobId id, State state) { note_state(origins_.at(id), state); }
   void forget(JobId id) {
     origins_.erase(id);
-    direct_.erase(id);
     last_pages_.erase(id);
   }
 
@@ -109,7 +111,6 @@ class Jobs {
   Contexts contexts_;
   Outlines outlines_{state_.accounts};
   std::map<JobId, Origin> origins_;
-  std::map<JobId, std::string> direct_;
   std::set<JobId> named_;
   mutable std::map<JobId, std::map<TaskIndex, Tree>> last_pages_;  // Of `each`, since tasks start in order.
   std::map<std::string, std::int64_t> queued_;                     // By user.

@@ -16,32 +16,41 @@ void DirectDispatcher::resume() {
   for (auto& [name, offers] : sent) add_batch(std::move(offers));
 }
 
-void DirectDispatcher::hand_over(const LiveJob& live, size_t& site_load) {
+void DirectDispatcher::add(HandoverRecord record) {
+  const DirectTask& task = tasks_.emplace_back(shared_, std::move(record));
+  by_job_[task.record().job].insert(&task);
+}
+
+size_t DirectDispatcher::hand_over(const LiveJob& live, size_t& site_load) {
   const size_t max_jobs = site().max_jobs;
   const auto ready = static_cast<size_t>(live.life.tasks().count_ready() / live.job().width());
-  if (ready == 0 || site_load >= max_jobs) return;
+  if (ready == 0 || site_load >= max_jobs) return 0;
   std::set<TaskIndex> handed;
   size_t waiting = 0;
-  for (const DirectTask& task : tasks_) {
-    if (task.record().job != live.id) continue;
-    handed.insert(task.record().task);
-    waiting += task.is_waiting() ? 1 : 0;
-  }
-  const size_t most = live.job().max_running.value_or(most_waiting + live.elsewhere->size());
-  if (handed.size() >= most || ready <= waiting) return;
-  const size_t each = std::clamp<size_t>(alternatives_for(live.job(), site()).size(), 1, max_jobs);
-  size_t room = std::min(most - handed.size(), (max_jobs - site_load) / each);
-  if (room == 0) site_load = max_jobs;  // Or later jobs with fewer alternatives would always take its place.
-  // While the engine has enough to start, tasks gather, so that they go as a few large arrays.
-  if (room < std::min(waiting, ready - waiting)) return;
-  for (const Range range : live.life.tasks().ready()) {
-    for (TaskIndex task = range.first; task < range.end && room > 0; task += live.job().width()) {
-      if (!handed.insert(task).second) continue;
-      tasks_.emplace_back(shared_, HandoverRecord{.job = live.id, .task = task});
-      site_load += each;
-      --room;
+  if (const auto own = by_job_.find(live.id); own != by_job_.end()) {
+    for (const DirectTask* task : own->second) {
+      handed.insert(task->record().task);
+      waiting += task->is_waiting() ? 1 : 0;
     }
   }
+  const size_t most = live.job().max_running.value_or(most_waiting + live.elsewhere->size());
+  if (handed.size() >= most || ready <= waiting) return 0;
+  const size_t each = std::clamp<size_t>(alternatives_for(live.job(), site()).size(), 1, max_jobs);
+  const size_t room = std::min(most - handed.size(), (max_jobs - site_load) / each);
+  if (room == 0) site_load = max_jobs;  // Or later jobs with fewer alternatives would always take its place.
+  // While the engine has enough to start, tasks gather, so that they go as a few large arrays.
+  if (room < std::min(waiting, ready - waiting)) return 0;
+  size_t added = 0;
+  for (const Range range : live.life.tasks().ready()) {
+    for (TaskIndex task = range.first; task < range.end && added < std::min(room, handed_at_once);
+         task += live.job().width()) {
+      if (!handed.insert(task).second) continue;
+      add({.job = live.id, .task = task});
+      site_load += each;
+      ++added;
+    }
+  }
+  return added;
 }
 
 void DirectDispatcher::review() {
@@ -57,8 +66,12 @@ void DirectDispatcher::review() {
   if (shared_.state.clock.now() >= retry_at_.value_or(Time{})) retry_at_.reset();
   if (batches_.empty() && !unsent.empty() && !retry_at_) send_next(std::move(unsent));
   tasks_.remove_if([&](const DirectTask& task) {
-    if (task.is_done()) shared_.state.change().store.sites.remove_handover(task.record().id);
-    return task.is_done();
+    if (!task.is_done()) return false;
+    shared_.state.change().store.sites.remove_handover(task.record().id);
+    const auto own = by_job_.find(task.record().job);
+    own->second.erase(&task);
+    if (own->second.empty()) by_job_.erase(own);
+    return true;
   });
 }
 

@@ -10,7 +10,7 @@ class DirectJobs {
   DirectJobs(ServerState& state, const Jobs& jobs, SiteTransport& transport);
 
   /// Changes the store, and tells nobody. Without `taking_work`, no further task is handed over.
-  void decide(bool taking_work);
+  void decide(const Changes& changes, bool taking_work);
   /// Once the store has been committed. Returns when there is next something to do.
   Time act();
 
@@ -20,13 +20,15 @@ class DirectJobs {
   [[nodiscard]] std::string explain(JobId job) const;
 
  private:
+  void hand_over();
   DirectDispatcher& dispatcher_for(const std::string& site);
 
   ServerState& state_;
   const Jobs& jobs_;
   SiteTransport& transport_;
-  std::map<std::string, DirectDispatcher>
-      dispatchers_;  // By the site's document, since each submission brings its own.
+  // These two are by the site's document, since each submission brings its own.
+  std::map<std::string, DirectDispatcher> dispatchers_;
+  std::map<std::string, std::set<JobId>> lines_;  // The jobs that may have a task to hand over.
 };
 
 }  // namespace allot
