@@ -206,8 +206,11 @@ def direct_jobs() -> None:
             f"`submit --direct --each` of {JOBS:,} rows": (*direct, "--each", rows, "--", "true"),
             f"`submit --direct` of {JOBS:,} jobs": (*direct, jobs),
         }
-        print_costs("Beside direct jobs", {title: beside(allot, watched, each) for title, each in requests.items()})
+        costs = {title: beside(allot, watched, each) for title, each in requests.items()}
         check(allot.json("server", "status")["unfinished_jobs"] == JOBS + 2, "not every job is queued")
+        costs["`cancel --name` of those"] = beside(allot, watched, ("cancel", "--name", "train*"))
+        check(allot.json("server", "status")["unfinished_jobs"] == 2, "not every job is cancelled")
+        print_costs("Beside direct jobs", costs)
 
 
 def run() -> None:

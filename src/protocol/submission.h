@@ -33,6 +33,26 @@ struct ChangeRequest {
   std::optional<Duration> time_before;
 };
 
+/// One command for many jobs. It may be sent twice, so it is only for those that do no harm then.
+struct BulkRequest {
+  enum class Action : std::uint8_t { cancel, hold, release };
+  BOOST_DESCRIBE_NESTED_ENUM(Action, cancel, hold, release)
+
+  Action action = Action::hold;
+  std::vector<Reference> targets;  ///< In the order in which they are to change.
+  CancelRequest details;
+};
+
+struct BulkAnswer {
+  struct Refusal {
+    Reference target;
+    std::string error;
+    bool is_bad_input = false;
+  };
+
+  std::vector<Refusal> refusals;
+};
+
 struct ScaleRequest {
   std::optional<TaskIndex> tasks;
 };
@@ -90,6 +110,9 @@ BOOST_DESCRIBE_STRUCT(ConvertRequest, (), (text, name, format, variables))
 BOOST_DESCRIBE_STRUCT(JobDocument, (), (job, origin))
 BOOST_DESCRIBE_STRUCT(Submission, (), (key, jobs, context, lossy, direct))
 BOOST_DESCRIBE_STRUCT(CancelRequest, (), (reason))
+BOOST_DESCRIBE_STRUCT(BulkRequest, (), (action, targets, details))
+BOOST_DESCRIBE_STRUCT(BulkAnswer::Refusal, (), (target, error, is_bad_input))
+BOOST_DESCRIBE_STRUCT(BulkAnswer, (), (refusals))
 BOOST_DESCRIBE_STRUCT(ChangeRequest, (), (changes, time_before))
 BOOST_DESCRIBE_STRUCT(ScaleRequest, (), (tasks))
 BOOST_DESCRIBE_STRUCT(SignalRequest, (), (signal))

@@ -265,7 +265,7 @@ Diagnosis Scheduler::diagnose(JobId id, Time now, bool with_options) const {
 std::optional<Prospect> Scheduler::prospect_of(JobId id, Time now) const {
   const LiveJob* live = jobs_.find(id);
   if (live == nullptr || live->counts().queued == 0) return std::nullopt;
-  if (!outlook_ || !outlook_->is_fresh(now) || !outlook_->prospect_of(id))
+  if (!outlook_ || !outlook_->is_fresh(now) || (!outlook_->prospect_of(id) && outlook_->has_rested(now)))
     outlook_.emplace(QueueState{cluster_, jobs_, queue(), queue_policy_, option_policy_, runtimes_}, paused(), now);
   return outlook_->prospect_of(id);
 }

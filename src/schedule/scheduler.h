@@ -101,7 +101,7 @@ class Scheduler {
   // Questions.
 
   [[nodiscard]] Diagnosis diagnose(JobId id, Time now, bool with_options = true) const;
-  /// Nothing unless the job is live and has a task that waits.
+  /// Nothing unless the job is live and has a task that waits, or for a moment after it has joined a long queue.
   [[nodiscard]] std::optional<Prospect> prospect_of(JobId id, Time now) const;
   /// On real nodes, for the waiting tasks that are expected to start within the `horizon`.
   [[nodiscard]] std::vector<PlannedRun> planned_runs(Time now, Duration horizon) const;

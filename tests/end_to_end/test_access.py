@@ -208,6 +208,7 @@ TABLE = {
     "POST jobs/{job}/exec": (OWNER, running_job(command=["true"])),
     "POST jobs/{job}/detach": (OWNER, interactive_job),
     "GET jobs/{job}/visit": (OWNER, lambda server: job(server) | upgrade(server)),
+    "POST bulk": (USERS, body(action="hold", targets=[])),  # It asks for each target whose it is: see test_users.py.
     "GET nodes": (USERS, None),
     "POST nodes/drain": (ADMINS, body(nodes=["box"])),
     "POST nodes/restore": (ADMINS, after("nodes/drain", {"nodes": ["box"]})),

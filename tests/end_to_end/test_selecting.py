@@ -1,11 +1,12 @@
 """Finding jobs, picking several at once, reading their logs, and the hints after a wrong turn."""
 
+import json
 import os
 import subprocess
 import sys
 
 import pytest
-from driver import UNTIL_GO, eventually
+from driver import UNTIL_GO, eventually, kill
 
 LATER = ["--begin", "1h"]
 
@@ -49,6 +50,28 @@ def test_a_wrong_turn_changes_nothing_and_gets_its_hint(box, arguments, code, wo
     box.submit("true", "--array", "0-9", *LATER)
     assert words in box(*arguments, code=code).stderr
     assert [job["tasks"]["queued"] for job in box.json("jobs")["jobs"]] == [10]
+
+
+def test_many_jobs_change_together_and_none_takes_the_room_of_another(box):
+    ended = box.submit("true")
+    box("wait", ended)
+    lines = [json.dumps({"name": "many", "command": "touch ran-$ALLOT_JOB; sleep 600", "devices": "gpu"})] * 700
+    many = box("submit", box.write("jobs.jsonl", "\n".join(lines))).stdout.split()
+    eventually(lambda: list(box.directory.glob("ran-*")))
+    assert "there is no job 9999" in box("cancel", *many, "9999", code=2).stderr
+    assert "a reason is one line" in box("cancel", *many[:2], "--reason", "a\nb", code=2).stderr
+    waiting = box("wait", *many, "--timeout", "10ms", code=1).stdout.splitlines()
+    assert ("is queued: it " in waiting[1], waiting[-1]) == (True, f"job {many[-1]} (many) is queued")
+    held = box("hold", many[1], ended, *many[2:], "--json", code=1)
+    assert held.stderr == f"allot: job {ended} has ended\n"
+    assert [(job["id"], job["held"]) for job in json.loads(held.stdout)["jobs"]] == [(each, True) for each in many[1:]]
+    assert [job["held"] for job in box.json("release", "--name", "many")["jobs"]] == [False] * 699
+
+    box("cancel", "--name", "many", "--reason", "a mistake")
+    kill(box.server_pid())
+    jobs = box.json("wait", *many, code=1)["jobs"]
+    assert {(job["state"], "a mistake" in job["reason"]) for job in jobs} == {("cancelled", True)}
+    assert [path.name for path in box.directory.glob("ran-*")] == [f"ran-{many[0]}"]
 
 
 def test_a_range_of_tasks(box):

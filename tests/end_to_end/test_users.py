@@ -281,6 +281,8 @@ def test_selectors_pick_only_ones_own_jobs_unless_a_user_is_named(allot, shared)
     assert [job["user"] for job in bob.json("jobs", "--name", "exp-*")["jobs"]] == [ALICE, BOB]
     assert "no job that you could cancel" in allot("cancel", "--name", "exp-*", code=1).stderr
     assert f"is {ALICE}'s" in bob("hold", "--user", ALICE, code=1).stderr
+    assert f"job {hers} is {ALICE}'s" in bob("hold", hers, his, code=1).stderr
+    assert [allot.json("status", job)["held"] for job in (hers, his)] == [False, True]
     assert [job["id"] for job in bob.json("cancel", f"{hers}-{his}")["jobs"]] == [his]
     assert [job["id"] for job in allot.json("cancel", "--user", ALICE)["jobs"]] == [hers]
 

@@ -220,6 +220,22 @@ TEST(Limits, APriorityAboveTheCapOrdersOnlyOneUsersJobs) {
   EXPECT_EQ(rig.state(urgent), State::running);
 }
 
+TEST(Positions, OfALongQueueAreNotWorkedOutAnewForEachJobThatJoinsIt) {
+  Rig rig(one_box);
+  const auto join = [&] { return rig.submit("devices: 4 gpu"); };
+  join();
+  for (size_t position = 1; position <= 1000; ++position) {
+    const JobId job = join();
+    if (position < 3 || position > 998) {
+      ASSERT_EQ(position_of(rig, job), position);
+    }
+  }
+  const JobId late = join();
+  EXPECT_EQ(position_of(rig, late), 0);
+  rig.pass(10ms);
+  EXPECT_EQ(position_of(rig, late), 1001);
+}
+
 TEST(StartTimes, FollowFromTimeLimitsWithBackfill) {
   Rig rig(one_box);
   const JobId running = rig.submit("{devices: 3 gpu, time: 2h}");

@@ -1,3 +1,4 @@
+#include "cli/commands/change_each.h"
 #include "cli/commands/table.h"
 #include "cli/input/job_input.h"
 #include "cli/input/selectors.h"

@@ -13,6 +13,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
+constexpr size_t most_asked_singly = 32;
+
 /// A job that is blocked by a failure would wait for ever.
 bool is_settled(const JobStatus& status) { return has_ended(status.state) || status.blocked_by; }
 
@@ -48,7 +50,6 @@ class ProgressBar {
 /// Updates the statuses of those that have not ended. For many jobs it pages through the job list, which takes fewer
 /// requests but has less detail.
 void refresh(Client& client, const std::vector<Reference>& references, std::vector<JobStatus>& statuses) {
-  constexpr size_t most_asked_singly = 32;
   constexpr size_t page_size = 10'000;
   std::multimap<JobId, size_t> open;
   for (size_t i = 0; i < references.size(); ++i) {
@@ -89,9 +90,11 @@ std::vector<JobStatus> await(Client& client, const std::vector<Reference>& refer
     }
     if (clock.now() >= deadline) break;
   }
-  for (size_t i = 0; i < references.size(); ++i) {
-    if (statuses[i].sample.empty() && (in_full || statuses[i].state != State::succeeded))
-      statuses[i] = client.status(references[i]);
+  // To ask why each of thousands still waits would take far longer than a timeout.
+  for (size_t i = 0, unsettled = 0; i < references.size(); ++i) {
+    const bool needs_reason =
+        is_settled(statuses[i]) ? statuses[i].state != State::succeeded : ++unsettled <= most_asked_singly;
+    if (statuses[i].sample.empty() && (in_full || needs_reason)) statuses[i] = client.status(references[i]);
   }
   return statuses;
 }

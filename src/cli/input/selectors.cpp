@@ -123,33 +123,4 @@ std::vector<Reference> select(Client& client, const Arguments& arguments, const 
   return references;
 }
 
-int change_each(Client& client, const std::vector<Reference>& references, const std::string& action,
-                const Tree& request, const std::function<void(std::vector<JobStatus>&)>& print) {
-  if (references.empty()) fail("no job that you could {} matches; 'allot jobs' lists them", action);
-  for (const Reference& each : references.size() > 1 ? std::span(references) : std::span<const Reference>{})
-    client.status(each);
-  std::vector<JobStatus> statuses;
-  size_t rejected = 0;
-  // The newest go first where an earlier job would leave them its room, and last where they would take it.
-  const bool is_newest_first = action == "cancel" || action == "hold";
-  for (size_t i = 0; i < references.size(); ++i) {
-    const Reference& each = references[is_newest_first ? references.size() - 1 - i : i];
-    try {
-      auto status = from_tree<JobStatus>(client.post(fmt::format("{}/{}", route_to(each), action), request));
-      statuses.push_back(each.task ? client.status(each) : std::move(status));
-    } catch (const Failure& failure) {
-      if (references.size() == 1) throw;
-      tell("{}", failure.what());
-    } catch (const InputError& error) {
-      if (references.size() == 1) throw;
-      tell("{}: {}", describe(each), error.what());
-      ++rejected;
-    }
-  }
-  if (is_newest_first) std::ranges::reverse(statuses);
-  print(statuses);
-  if (rejected == references.size()) return exit_bad_input;
-  return statuses.size() == references.size() ? exit_yes : exit_no;
-}
-
 }  // namespace allot

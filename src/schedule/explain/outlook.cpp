@@ -55,4 +55,9 @@ bool Outlook::is_fresh(Time now) const {
          (!is_outdated_ || positions_.size() >= long_queue);
 }
 
+bool Outlook::has_rested(Time now) const {
+  constexpr std::chrono::microseconds for_each_job{10};
+  return positions_.size() < long_queue || now - made_at_ >= std::ssize(positions_) * for_each_job;
+}
+
 }  // namespace allot

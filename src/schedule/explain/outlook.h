@@ -24,6 +24,9 @@ class Outlook {
   /// It lasts a second, since guesses change with time. That of a long queue does so whatever happens, or a busy server
   /// would make it anew for every question.
   [[nodiscard]] bool is_fresh(Time now) const;
+  /// Whether to make it anew for a job that has joined the queue since. Doing so for each of a stream of them would
+  /// take quadratic time, so a long queue first rests for several times as long as it takes.
+  [[nodiscard]] bool has_rested(Time now) const;
 
  private:
   Time made_at_;

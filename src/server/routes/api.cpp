@@ -18,9 +18,7 @@ std::string objection_to(const Call& call, const Route& route) {
   if (!call.caller.may_act_as(needed))
     return call.caller.role == Role::agent ? "an agent's token can only join nodes"
                                            : fmt::format("only an admin can do that, and {} is none", call.caller.user);
-  if (route.audience != Audience::owner) return "";
-  const JobRecord job = look_up(call.state(), {call.reference().job});
-  return call.caller.may_act_for(job.user) ? "" : fmt::format("job {} is {}'s", to_string(job.id), job.user);
+  return route.audience == Audience::owner ? objection_to_owner(call.state(), call.caller, call.reference().job) : "";
 }
 
 struct Match {
@@ -71,8 +69,8 @@ HttpMessage deny_route(const HttpMessage& request, const Strings& other_methods)
 const Routes& all_routes() {
   static const Routes routes = [] {
     Routes all;
-    for (const auto some : {job_routes, running_routes, file_routes, fleet_routes, limit_routes, profile_routes,
-                            server_routes, portal_routes})
+    for (const auto some : {job_routes, bulk_routes, running_routes, file_routes, fleet_routes, limit_routes,
+                            profile_routes, server_routes, portal_routes})
       std::ranges::copy(some(), std::back_inserter(all));
     return all;
   }();

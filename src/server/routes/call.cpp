@@ -1,11 +1,17 @@
 #include "server/routes/call.h"
 
+#include "server/state/lookup.h"
 namespace allot {
 
 HttpMessage unauthorized(const std::string& reason) {
   HttpMessage refusal = json(Problem{reason}, HttpStatus::unauthorized);
   refusal.headers["www-authenticate"] = "Bearer";
   return refusal;
+}
+
+std::string objection_to_owner(const ServerState& state, const Caller& caller, JobId id) {
+  const JobRecord job = look_up(state, {id});
+  return caller.may_act_for(job.user) ? "" : fmt::format("job {} is {}'s", to_string(id), job.user);
 }
 
 void or_refuse(const std::function<void(HttpMessage)>& respond, const std::function<void()>& work) {

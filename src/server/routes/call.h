@@ -24,6 +24,9 @@ HttpMessage unauthorized(const std::string& reason);
 /// Turns what `work` throws at bad input, or at what cannot be done, into an answer.
 void or_refuse(const std::function<void(HttpMessage)>& respond, const std::function<void()>& work);
 
+/// Empty if the caller may act for the job's owner.
+std::string objection_to_owner(const ServerState& state, const Caller& caller, JobId id);
+
 /// What was asked, and by whom.
 struct Request {
   Caller caller;
@@ -90,6 +93,8 @@ struct Route {
 using Routes = std::vector<Route>;
 
 Routes job_routes();
+/// For commands that change many jobs.
+Routes bulk_routes();
 /// Those that reach into running tasks.
 Routes running_routes();
 /// Those about nodes, devices, agents, tokens, tenants and pilots.
